@@ -1,0 +1,3 @@
+language: typescript
+app: npx ts-node examples/main.ts
+output: dist

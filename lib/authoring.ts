@@ -1,0 +1,28 @@
+// What an operator with settings or typed resources of its own is made with. The built-in ones use nothing else.
+export { plainInstall } from './install/plain';
+export { kindOfCrd } from './manifests/crd';
+export { imageReference, mirrored, parseImage } from './manifests/image';
+export { isKind, knownKind } from './manifests/kinds';
+export { groupOf, idOf, makeObject, manifest, withMetadata } from './manifests/object';
+export { withEncodedData } from './manifests/secrets';
+export * as syntax from './manifests/syntax';
+export { accountOf, mapPodTemplate, podTemplateOf, type PodTemplate } from './manifests/workloads';
+export { literal } from './settings/channel';
+export * as fields from './settings/fields';
+export type { ReadSettings } from './settings/read';
+export { contentHash } from './values/hash';
+export {
+  defined,
+  isMap,
+  mapStrings,
+  mapValues,
+  own,
+  unique,
+  unlessEmpty,
+  type JsonMap,
+  type TextMap,
+} from './values/json';
+export { derive, isPending } from './values/late';
+export { merge } from './values/merge';
+export { Place, suggest } from './values/problem';
+export * as shape from './values/shape';

@@ -1,0 +1,2 @@
+export type { Finding, Level } from './rule';
+export type { Waiver } from './waiver';

@@ -1,0 +1,48 @@
+import { idOf } from '../manifests/object';
+import { withoutPlaceholders } from '../values/late';
+import type { Finding, Hit, RuleInfo } from './rule';
+
+/** Findings that only building an install can make, because the finished objects no longer show them. */
+export const notices = {
+  runtimeUnreachable: {
+    id: 'runtime-setting-unreachable',
+    level: 'warning',
+    fix: 'Set it on those pods another way, such as an admission policy, or state in `runtimePods` how the operator takes it.',
+  },
+  runtimePullSecrets: {
+    id: 'runtime-pull-secrets',
+    level: 'info',
+    fix: 'Create these Secrets in each namespace where the operator launches pods.',
+  },
+  gkeWebhookPort: {
+    id: 'gke-webhook-port',
+    level: 'warning',
+    fix: 'On a private cluster, add a firewall rule that lets the control plane reach this port on the nodes.',
+  },
+  conversionElsewhere: {
+    id: 'conversion-managed-elsewhere',
+    level: 'warning',
+    fix: "Point that CRD's `spec.conversion` at this Service, or let this install hold the CRD.",
+  },
+  namespaceMention: {
+    id: 'namespace-mention',
+    level: 'warning',
+    fix: 'If it means the namespace, change it with `patches`. If not, waive this.',
+  },
+  imageMention: {
+    id: 'image-mention',
+    level: 'warning',
+    fix: 'If it is an image, point it at the mirror with `env`, `args` or `patches`. If not, waive this.',
+  },
+} satisfies Record<string, RuleInfo>;
+
+export function toFinding(rule: RuleInfo, hit: Hit): Finding {
+  return {
+    rule: rule.id,
+    level: hit.level ?? rule.level,
+    object: withoutPlaceholders(idOf(hit.object)),
+    path: hit.path,
+    message: withoutPlaceholders(hit.message),
+    fix: withoutPlaceholders(hit.fix ?? rule.fix),
+  };
+}

@@ -1,0 +1,37 @@
+import { operatorFrom, type OperatorFunction } from '../install/install';
+import type { Draft } from '../settings/draft';
+import { settingsFields, settingsShape, type ReadSettings } from '../settings/read';
+import type { Settings } from '../settings/settings';
+import { Place } from '../values/problem';
+import * as shape from '../values/shape';
+import { draftOf } from './build';
+import type { Definition } from './definition';
+import { definitionShape } from './read';
+
+function readDefinition(given: Definition): (settings: ReadSettings, place: Place) => Draft {
+  const own = new Place();
+  const definition = definitionShape(given, own);
+  const name = String((given as Partial<Definition> | undefined)?.name ?? 'without a name');
+  return (settings, place) => {
+    place.problems.unshift(...own.problems);
+    if (definition) return draftOf(definition, settings, place);
+    return { name, createNamespace: false, objects: [], components: [], context: {} };
+  };
+}
+
+/** Describes an operator once. The result takes a platform team's settings and gives an install for any target. */
+export function defineOperator(definition: Definition): OperatorFunction {
+  return operatorFrom(settingsShape, readDefinition(definition));
+}
+
+/**
+ * Like `defineOperator`, for an operator with settings of its own. `fields` reads them, and `define` gets them
+ * beside the common ones, with placeholders for late values (see `derive`). It reports what is wrong at `place`.
+ */
+export function defineOperatorWith<F extends shape.Fields, S extends Settings = Settings & Partial<shape.Read<F>>>(
+  fields: F,
+  define: (settings: ReadSettings & Partial<shape.Read<F>>, place: Place) => Definition,
+): OperatorFunction<S> {
+  const settings = shape.object({ ...fields, ...settingsFields }) as shape.Shape<Parameters<typeof define>[0]>;
+  return operatorFrom(settings, (given, place) => readDefinition(define(given, place))(given, place));
+}

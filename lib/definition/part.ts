@@ -1,0 +1,195 @@
+import type { Finding } from '../checks/rule';
+import type { Kind } from '../manifests/kinds';
+import type { Metadata } from '../manifests/object';
+import { suffixed } from '../manifests/syntax';
+import { channelName } from '../settings/channel';
+import type { ReadComponentSettings, ReadSettings } from '../settings/read';
+import type { Names } from '../settings/settings';
+import { replicasFor } from '../settings/workloads';
+import { own, type TextMap } from '../values/json';
+import type { Place } from '../values/problem';
+import type { Listener } from './definition';
+import type { ReadComponent, ReadDefinition } from './read';
+
+/** What all components of one install share. */
+export interface Site {
+  readonly definition: ReadDefinition;
+  readonly settings: ReadSettings;
+  readonly namespace: string;
+  readonly place: Place;
+  readonly notices: Finding[];
+  readonly kind: (group: string, plural: string) => Kind | undefined;
+}
+
+export type ListenerName = 'webhook' | 'metrics' | 'health';
+
+/** One component with its names, ports and replicas worked out, so that each object built from it agrees. */
+export interface Part {
+  readonly site: Site;
+  readonly name: string;
+  readonly main: boolean;
+  readonly servesWebhooks: boolean;
+  readonly definition: ReadComponent;
+  /** Its position in the definition. */
+  readonly place: Place;
+  readonly kind: 'Deployment' | 'DaemonSet' | 'Job';
+  readonly base: string;
+  readonly names: Required<Names>;
+  /** The user's account, if it runs as one. */
+  readonly userAccount?: string;
+  readonly selector: TextMap;
+  /** The labels by which Services and the like find its pods. */
+  readonly podSelector: TextMap;
+  readonly labels: TextMap;
+  readonly listeners: Partial<Record<ListenerName, Listener & { readonly port: number }>>;
+  readonly replicas: number | 'autoscaled';
+  readonly replicated: boolean;
+}
+
+/** A name for objects that two installs of one operator, each watching its own namespaces, must not share. */
+export const clusterName = ({ settings, namespace }: Site, name: string): string =>
+  settings.watchNamespaces ? `${name}-${namespace}` : name;
+
+export function defaultNames(site: Site, base: string): Required<Names> {
+  const shared = clusterName(site, base);
+  const [election, webhook] = [`${base}-leader-election`, suffixed(base, 'webhook')];
+  return {
+    workload: suffixed(base, ''),
+    account: base,
+    clusterRole: shared,
+    clusterRoleBinding: shared,
+    role: base,
+    roleBinding: base,
+    leaderElectionRole: election,
+    leaderElectionRoleBinding: election,
+    budget: base,
+    webhookService: webhook,
+    metricsService: suffixed(base, 'metrics'),
+    mutatingWebhooks: shared,
+    validatingWebhooks: shared,
+    certificate: webhook,
+    certificateSecret: `${webhook}-tls`,
+  };
+}
+
+export const metadataFor = (part: Part, name: string, annotations?: TextMap): Metadata => ({
+  name,
+  namespace: part.site.namespace,
+  labels: part.labels,
+  annotations,
+});
+
+const DEFAULT_PORTS = { webhook: 9443, metrics: 8080, health: 8081 };
+// The firewall of a private GKE cluster lets the control plane reach only this port and 443.
+const GKE_OPEN_PORT = 10250;
+
+type Layer = { readonly given: ReadComponentSettings; readonly place: Place };
+
+function listenersOf(site: Site, definition: ReadComponent, main: boolean, layers: readonly Layer[], place: Place) {
+  const { webhooks, webhookServer, metrics, health, controllers, kind } = definition;
+  const probed = kind !== 'Job' && (main || !!controllers?.length || !!webhooks?.length);
+  const stated: Record<ListenerName, Listener | false | undefined> = {
+    webhook: webhooks?.length ? (webhookServer ?? {}) : undefined,
+    metrics,
+    health: health ?? (probed ? {} : undefined),
+  };
+  const onHost = [site.settings, ...layers.map(({ given }) => given)].some(
+    (each) => each.hostNetwork ?? each.pod?.hostNetwork,
+  );
+  const listeners: Part['listeners'] = {};
+  const taken = new Map<number, string>();
+  const claim = (port: number, at: Place) => {
+    const other = taken.get(port);
+    if (other) at.report(`${port} is also ${other}, so one listener would fail to start. Choose another port.`);
+    taken.set(port, at.path);
+  };
+  for (const [name, port] of Object.entries(definition.ports ?? {})) claim(port, place.at('ports', name));
+
+  const moved = (name: ListenerName) => layers.findLast(({ given }) => given.ports?.[name] !== undefined);
+  // Moved ports are claimed last, so that a clash is reported at the setting.
+  const names = (['webhook', 'metrics', 'health'] as const).toSorted((a, b) => Number(!!moved(a)) - Number(!!moved(b)));
+  for (const name of names) {
+    const [listener, layer] = [stated[name], moved(name)];
+    const at = layer?.place.at('ports', name) ?? place.at(name === 'webhook' ? 'webhookServer' : name, 'port');
+    if (!listener) {
+      if (layer) at.report(`would have no effect, since the component has no ${name} listener. Remove it.`);
+      continue;
+    }
+    const usual = listener.port ?? DEFAULT_PORTS[name];
+    const forGke = name === 'webhook' && site.settings.platform === 'gke' && channelName(listener) && !onHost;
+    const port = layer?.given.ports?.[name] ?? (forGke && usual !== 443 ? GKE_OPEN_PORT : usual);
+    if (port !== usual && !channelName(listener)) {
+      at.report(`got ${port}, but the operator always listens on ${usual} and has no flag to move it. Remove this.`);
+    }
+    claim(port, at);
+    listeners[name] = { ...listener, port };
+  }
+  return listeners;
+}
+
+function partOf(site: Site, name: string, definition: ReadComponent, place: Place, operator?: Part): Part {
+  const { settings } = site;
+  const forOne = own(settings.components, name) ?? {};
+  const layers = [
+    ...(operator ? [] : [{ given: settings, place: site.place }]),
+    { given: forOne, place: site.place.at('components', name) },
+  ];
+  const base = operator ? `${site.definition.name}-${name}` : site.definition.name;
+  const names = Object.assign(
+    defaultNames(site, base),
+    definition.names,
+    ...layers.map(({ given }) => given.names),
+  ) as Required<Names>;
+
+  const accountLayer = layers.findLast(({ given }) => given.serviceAccount);
+  const account = accountLayer?.given.serviceAccount;
+  if (account?.namespace && account.namespace !== site.namespace) {
+    accountLayer?.place
+      .at('serviceAccount')
+      .report(
+        `is in namespace "${account.namespace}", but pods can only use an account in their own, "${site.namespace}". Create it there, or pass its name alone.`,
+      );
+  }
+  const shared = definition.sharesAccount && !account ? operator : undefined;
+
+  const selector = layers.findLast(({ given }) => given.selector)?.given.selector ??
+    definition.selector ?? { 'app.kubernetes.io/name': site.definition.name, 'app.kubernetes.io/component': name };
+  const podSelector = { ...definition.podSelector, ...selector };
+  for (const [key, value] of Object.entries(definition.labels ?? {})) {
+    if ((own(podSelector, key) ?? value) === value) continue;
+    place
+      .at('labels', key)
+      .report(`got ${place.show(value)}, but the selector needs "${podSelector[key]}". Use another key.`);
+  }
+  const kind = definition.kind ?? 'Deployment';
+  const replicas = replicasFor(settings, forOne, kind, names.workload) ?? definition.replicas ?? 1;
+  return {
+    site,
+    name,
+    main: !operator,
+    servesWebhooks: !!definition.webhooks?.length,
+    definition,
+    place,
+    kind,
+    base,
+    names: { ...names, account: account?.name ?? shared?.names.account ?? names.account },
+    userAccount: account?.name ?? shared?.userAccount,
+    selector,
+    podSelector,
+    labels: { ...definition.labels, ...podSelector },
+    listeners: listenersOf(site, definition, !operator, layers, place),
+    replicas,
+    replicated: kind === 'Deployment' && (replicas === 'autoscaled' || replicas > 1),
+  };
+}
+
+/** The main component, then the others. */
+export function partsOf(site: Site): [Part, ...Part[]] {
+  const { definition, place } = site;
+  const main = partOf(site, definition.component ?? 'operator', definition, place);
+  const others = Object.entries(definition.components ?? {}).map(([name, component]) => {
+    if (name === main.name) place.at('components', name).report("is the main component's name. Choose another.");
+    return partOf(site, name, component, place.at('components', name), main);
+  });
+  return [main, ...others];
+}

@@ -1,0 +1,155 @@
+import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/meta/v1';
+import { notices, toFinding } from '../checks/notices';
+import { kinds } from '../manifests/kinds';
+import { makeObject, withMetadata, type KubeObject } from '../manifests/object';
+import { selects } from '../manifests/selectors';
+import { intercepts, type RuleWithOperations } from '../manifests/webhooks';
+import { defined, type JsonMap } from '../values/json';
+import { trustFor } from './certificates';
+import type { Feature } from './feature';
+import { metadataFor, type Part } from './part';
+import type { ReadAdmission } from './read';
+import { makeService } from './services';
+
+const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+const APP_NAME = 'app.kubernetes.io/name';
+
+// Without these, the operator's pods cannot be created, become ready or be reached.
+// prettier-ignore
+const NEEDED_TO_START = [
+  kinds.Pod, kinds.ReplicaSet, kinds.Deployment, kinds.DaemonSet, kinds.Job, kinds.ServiceAccount, kinds.Secret,
+  kinds.ConfigMap, kinds.Service, kinds.Endpoints, kinds.EndpointSlice, kinds.Lease,
+];
+
+const requiring = (selector: LabelSelector | undefined, requirement: LabelSelectorRequirement): LabelSelector => ({
+  ...selector,
+  matchExpressions: [...(selector?.matchExpressions ?? []), requirement],
+});
+
+function selectorsOf(webhook: ReadAdmission, rules: readonly RuleWithOperations[], part: Part) {
+  const { namespace, settings } = part.site;
+  let { namespaceSelector, objectSelector } = webhook;
+  const watched = settings.watchNamespaces;
+  // A webhook for namespaces is matched against the Namespace itself, and other cluster-scoped kinds always match.
+  if (watched)
+    namespaceSelector = requiring(namespaceSelector, { key: NAMESPACE_NAME, operator: 'In', values: [...watched] });
+  if (webhook.failurePolicy !== 'Ignore' && NEEDED_TO_START.some((kind) => intercepts(rules, kind))) {
+    const optIn = !!webhook.matchConditions?.length || !selects(objectSelector, {});
+    const spared = optIn ? [] : ['kube-system'];
+    // An operator that watches its own namespace cannot leave that namespace out.
+    if (webhook.spares === 'pods' || watched?.includes(namespace)) {
+      const key = APP_NAME in part.podSelector ? APP_NAME : (Object.keys(part.podSelector)[0] ?? APP_NAME);
+      objectSelector = requiring(objectSelector, { key, operator: 'NotIn', values: [part.podSelector[key] ?? ''] });
+    } else if (!spared.includes(namespace)) spared.push(namespace);
+    if (spared.length > 0)
+      namespaceSelector = requiring(namespaceSelector, { key: NAMESPACE_NAME, operator: 'NotIn', values: spared });
+  }
+  return { namespaceSelector, objectSelector };
+}
+
+function admissionWebhook(webhook: ReadAdmission, index: number, part: Part, clientConfig: (path: string) => JsonMap) {
+  const { type, target, operations, spares: _spares, name, path, ...fields } = webhook;
+  const kind = 'rules' in target ? undefined : target;
+  const version = kind?.versions[0];
+  if (!path && !version)
+    part.place.at('webhooks', index, 'path').report('cannot be derived from this target. Give it.');
+  const usual = type === 'mutate' && kind?.plural === 'pods' && !kind.group ? ['CREATE'] : ['CREATE', 'UPDATE'];
+  const rules =
+    'rules' in target
+      ? target.rules.map((rule) => ({ operations: [...(operations ?? usual)], ...rule }))
+      : [
+          {
+            apiGroups: [target.group],
+            apiVersions: [version ?? '*'],
+            operations: [...(operations ?? usual)],
+            resources: [target.plural],
+          },
+        ];
+  const domain = kind?.group.includes('.') ? kind.group : part.site.definition.name;
+  return defined({
+    name: name ?? `${type}.${kind?.plural ?? index}.${domain}`,
+    clientConfig: clientConfig(
+      path ?? `/${type}-${kind?.group.replaceAll('.', '-')}-${version}-${kind?.kind.toLowerCase()}`,
+    ),
+    rules,
+    admissionReviewVersions: ['v1'],
+    failurePolicy: 'Fail',
+    sideEffects: 'None',
+    ...fields,
+    ...selectorsOf(webhook, rules, part),
+  });
+}
+
+/** The configurations, Service, certificate and CRD conversions of a component's webhooks. */
+export function webhooksFeature(part: Part, crds: readonly KubeObject[]): Feature {
+  const { names, site, definition } = part;
+  const port = part.listeners.webhook?.port;
+  const all = definition.webhooks ?? [];
+  if (port === undefined) return {};
+
+  const conversions = new Map(
+    all.flatMap((each) =>
+      each.type === 'convert' ? [[`${each.converts.plural}.${each.converts.group}`, each.path ?? '/convert']] : [],
+    ),
+  );
+  const has = (type: string) => all.some((each) => each.type === type);
+  const trust = trustFor(part, {
+    mutating: has('mutate') ? names.mutatingWebhooks : undefined,
+    validating: has('validate') ? names.validatingWebhooks : undefined,
+    crds: [...conversions.keys()],
+  });
+  const clientConfig = (path: string) =>
+    defined({
+      service: { name: names.webhookService, namespace: site.namespace, path, port: 443 },
+      caBundle: trust.caBundle,
+    });
+
+  const configuration = (type: ReadAdmission['type'], kind: string, name: string) => {
+    const seen = new Set<string>();
+    const webhooks = all.flatMap((each, index) => {
+      if (each.type !== type) return [];
+      const webhook = admissionWebhook(each, index, part, clientConfig);
+      if (seen.has(webhook.name))
+        part.place.at('webhooks', index, 'name').report(`"${webhook.name}" is used twice. Give one another name.`);
+      seen.add(webhook.name);
+      return webhook;
+    });
+    const metadata = { ...metadataFor(part, name, trust.injection), namespace: undefined };
+    return webhooks.length > 0 ? [makeObject('admissionregistration.k8s.io/v1', kind, metadata, { webhooks })] : [];
+  };
+
+  const service = makeService(
+    part,
+    names.webhookService,
+    [{ name: 'https', port: 443, targetPort: 'webhook' }],
+    trust.serviceAnnotations,
+  );
+  if (site.settings.platform === 'gke' && port !== 10250 && port !== 443) {
+    const message = `sends webhook calls to port ${port}, which the default firewall of a private GKE cluster blocks`;
+    site.notices.push(toFinding(notices.gkeWebhookPort, { object: service, path: 'spec.ports[0]', message }));
+  }
+  for (const name of conversions.keys()) {
+    if (crds.some((crd) => crd.metadata.name === name)) continue;
+    const message = `converts ${name}, but that CRD is not part of this install, so nothing here makes it call this Service`;
+    site.notices.push(toFinding(notices.conversionElsewhere, { object: service, path: '', message }));
+  }
+
+  return {
+    ...trust,
+    objects: [
+      ...(trust.objects ?? []),
+      service,
+      ...configuration('mutate', 'MutatingWebhookConfiguration', names.mutatingWebhooks),
+      ...configuration('validate', 'ValidatingWebhookConfiguration', names.validatingWebhooks),
+    ],
+    editCrd(crd) {
+      const path = conversions.get(crd.metadata.name);
+      if (path === undefined) return crd;
+      const conversion = {
+        strategy: 'Webhook',
+        webhook: { clientConfig: clientConfig(path), conversionReviewVersions: ['v1'] },
+      };
+      return withMetadata({ ...crd, spec: { ...(crd.spec as JsonMap), conversion } }, undefined, trust.injection);
+    },
+  };
+}

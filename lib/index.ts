@@ -1,0 +1,34 @@
+export { defineOperator, defineOperatorWith } from './definition/define';
+export type * from './definition/definition';
+export type { Install, Installable, OperatorFunction } from './install/install';
+export { render, type RenderOptions } from './install/render';
+export type { WarningHandler } from './install/verdict';
+export { defineCrd, type CrdProps, type Schema } from './manifests/crd';
+export { kindOf, kinds, type Kind } from './manifests/kinds';
+export type { KubeObject, Manifest, Metadata } from './manifests/object';
+export { loadManifests } from './manifests/yaml-read';
+export type * from './rbac/intent';
+export type { Channel, MaybeChannel } from './settings/channel';
+export type { Component, Prerequisite, Readiness } from './settings/draft';
+export type { ListForwarding, MapForwarding, RuntimeImage, RuntimePods } from './settings/forwarding';
+export type {
+  CertificateSource,
+  ComponentSettings,
+  Env,
+  ImageOverride,
+  LeafMap,
+  Named,
+  Names,
+  OwnSettings,
+  Patch,
+  PodOverlay,
+  ResourceSettings,
+  ServiceMonitorSettings,
+  Settings,
+  WorkloadSettings,
+} from './settings/settings';
+export { writeManifests, type WriteOptions } from './targets/files';
+export type { Late, Leaf } from './values/late';
+export { ProblemsError, type Problem } from './values/problem';
+export * from './checks';
+export * from './compare';

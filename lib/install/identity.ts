@@ -1,0 +1,29 @@
+import type { KubeObject } from '../manifests/object';
+import { suffixed } from '../manifests/syntax';
+import { isWorkloadOf, type Component } from '../settings/draft';
+import { isPending, withoutPlaceholders } from '../values/late';
+import type { Install } from './install';
+
+/** The component whose workload this object of the install is. */
+export function componentFor(install: Install, object: KubeObject): Component | undefined {
+  const { name } = object.metadata;
+  return install.components.find((component) => {
+    if (!component.hashed || object.kind !== component.kind) return isWorkloadOf(component, object);
+    const base = `${suffixed(component.workload, '', 52)}-`;
+    return name.startsWith(base) && (/^[0-9a-f]{10}$/.test(name.slice(base.length)) || isPending(name));
+  });
+}
+
+/**
+ * A name for the object within its install, for construct ids and Pulumi URNs: `Kind/name`, with the namespace
+ * between them if it is not the install's. It holds no hash and no late value, so it outlasts changes of settings.
+ */
+export function stableId(install: Install, object: KubeObject): string {
+  const { namespace, name } = object.metadata;
+  if (object.kind === 'Namespace' && name === install.namespace) return 'Namespace';
+  const component = componentFor(install, object);
+  const elsewhere = namespace && namespace !== install.namespace && !isPending(namespace) ? `${namespace}/` : '';
+  const own = install.settings.watchNamespaces ? `-${install.namespace}` : undefined;
+  const base = component?.workload ?? (own && name.endsWith(own) ? name.slice(0, -own.length) : name);
+  return withoutPlaceholders(`${object.kind}/${elsewhere}${base}`);
+}

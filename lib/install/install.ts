@@ -1,0 +1,106 @@
+import type { Finding } from '../checks/rule';
+import type { Manifest, KubeObject } from '../manifests/object';
+import type { Component, Draft, Pass, Prerequisite, Readiness } from '../settings/draft';
+import { containerImages } from '../settings/images';
+import { selectionsIn } from '../settings/metadata';
+import { applySettings } from '../settings/pass';
+import type { ReadSettings } from '../settings/read';
+import type { Settings } from '../settings/settings';
+import { own, unique, unlessEmpty, type TextMap } from '../values/json';
+import { Place, type Problem } from '../values/problem';
+import type { Shape } from '../values/shape';
+import { unmetKeys } from '../manifests/selectors';
+
+/** What a target knows about where an install goes. The install's own settings win over these. */
+export interface Surroundings {
+  readonly namespace?: string;
+  readonly labels?: TextMap;
+}
+
+/**
+ * An operator with its settings applied: plain data that any target can emit. Making one never throws. What is wrong
+ * with it comes out, all at once, when it is rendered.
+ */
+export interface Install {
+  /** The operator's name. */
+  readonly name: string;
+  /** Its namespace, unless the objects leave that to the time of applying. A late one is a placeholder. */
+  readonly namespace?: string;
+  /** Its objects in apply order, unchecked and with placeholders for late values. Do not change them; use `render`. */
+  readonly objects: readonly KubeObject[];
+  /** Its workloads, with how each forwards settings and what depends on its replica count. */
+  readonly components: readonly Component[];
+  /** Every image that it runs or is known to launch, sorted, for copying into a mirror. */
+  readonly images: readonly string[];
+  /** When its custom resources count as ready. */
+  readonly readiness: readonly Readiness[];
+  /** What must be in the cluster first. */
+  readonly prerequisites: readonly Prerequisite[];
+  /** What is wrong with its definition or settings. */
+  readonly problems: readonly Problem[];
+  /** @internal */
+  readonly draft: Draft;
+  /** @internal */
+  readonly settings: ReadSettings;
+  /** @internal Warnings from building it. */
+  readonly notices: readonly Finding[];
+  /** @internal The same install, with defaults from a target. */
+  within(surroundings: Surroundings): Install;
+}
+
+/** An operator: a function from settings to an install. */
+export type OperatorFunction<S = Settings> = (settings?: S) => Install;
+
+/** What targets take: installs, plain objects, or a list of either. */
+export type Installable = Install | readonly (Install | Manifest)[];
+
+export const isInstall = (value: unknown): value is Install =>
+  typeof value === 'object' && value !== null && 'draft' in value && 'within' in value;
+
+/** Makes the objects for some settings. It reports problems at `place`, and returns what it can. */
+export type Source<S> = (settings: S, place: Place) => Draft;
+
+function assemble<S extends ReadSettings>(source: Source<S>, settings: S, earlier: readonly Problem[]): Install {
+  const place = new Place('', [...earlier]);
+  const draft = source(settings, place);
+  const pass: Pass = { draft, settings, place, notices: [...(draft.notices ?? [])], runtimeImages: [] };
+  const objects = applySettings(pass);
+  const install: Install = {
+    name: draft.name,
+    namespace: draft.namespace,
+    objects,
+    components: draft.components,
+    images: unique([...containerImages(objects), ...pass.runtimeImages]).sort(),
+    readiness: draft.readiness ?? [],
+    prerequisites: draft.prerequisites ?? [],
+    problems: place.problems,
+    draft,
+    settings,
+    notices: pass.notices,
+    within({ namespace, labels = {} }) {
+      if (!unlessEmpty(labels) && (namespace === undefined || settings.namespace !== undefined)) return install;
+      // As with cdk8s's own objects, a label that a selector relies on wins over the chart's.
+      const taken = selectionsIn(objects).flatMap((each) => unmetKeys(each.selector, { ...each.labels, ...labels }));
+      const usable = Object.entries(labels).filter(
+        ([key]) => !taken.includes(key) && own(settings.labels, key) === undefined,
+      );
+      const defaults = {
+        namespace: settings.namespace ?? namespace,
+        labels: { ...Object.fromEntries(usable), ...settings.labels },
+      };
+      return assemble(source, { ...settings, ...defaults }, earlier);
+    },
+  };
+  return install;
+}
+
+/** The function that reads settings, gets a draft from `source`, and applies the settings to it. */
+export function operatorFrom<Given, S extends ReadSettings>(
+  shape: Shape<S>,
+  source: Source<S>,
+): OperatorFunction<Given> {
+  return (given) => {
+    const place = new Place();
+    return assemble(source, shape(given ?? {}, place) ?? ({} as S), place.problems);
+  };
+}

@@ -1,0 +1,31 @@
+import { withoutForeignFields } from '../manifests/gitops';
+import { manifest, type Manifest } from '../manifests/object';
+import { ObjectSet } from '../manifests/object-set';
+import { intoNamespace } from '../settings/extras';
+import type { ReadSettings } from '../settings/read';
+import { Place } from '../values/problem';
+import * as shape from '../values/shape';
+import { isInstall, operatorFrom, type Install, type Installable } from './install';
+
+/** Plain objects as an install with no operator, so that they are ordered, made safe and checked like one. */
+export function plainInstall(name: string, given: readonly Manifest[]): Install {
+  const input = new Place('objects');
+  const objects = shape.list(manifest)(given, input)?.map(withoutForeignFields) ?? [];
+  return operatorFrom<undefined, ReadSettings>(shape.object({}), ({ namespace }, place) => {
+    place.problems.push(...input.problems);
+    const placed = intoNamespace(objects, namespace, new ObjectSet(objects));
+    return { name, namespace, createNamespace: false, objects: placed, components: [], context: { partial: true } };
+  })();
+}
+
+/** The installs in `given`, with any plain objects gathered into one more. */
+export function installsIn(given: Installable, name = 'objects'): Install[] {
+  if (isInstall(given)) return [given];
+  if (typeof given === 'function') {
+    throw new TypeError('got an operator, not an install. Call it with its settings first, as in `operator({})`.');
+  }
+  if (!Array.isArray(given)) throw new TypeError('expected an install, or a list of installs or Kubernetes objects.');
+  const items = given as readonly (Install | Manifest)[];
+  const plain = items.filter((item): item is Manifest => !isInstall(item));
+  return [...items.filter(isInstall), ...(plain.length > 0 ? [plainInstall(name, plain)] : [])];
+}

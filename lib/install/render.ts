@@ -1,0 +1,45 @@
+import { idOf, type KubeObject } from '../manifests/object';
+import { clone, findStrings } from '../values/json';
+import { anyLateValues, isPending } from '../values/late';
+import type { Problem } from '../values/problem';
+import { combine } from './combine';
+import type { Install, Installable } from './install';
+import { installsIn } from './plain';
+import { judge, printOnce, refuse, subjectOf, type WarningHandler } from './verdict';
+
+/** Options of every function that renders. */
+export interface RenderOptions {
+  /**
+   * Receives each warning.
+   * @default - prints each distinct one once, to standard error
+   */
+  readonly onWarning?: WarningHandler;
+}
+
+/** A problem for the first late value in these objects, for targets that cannot wait for one. */
+export function lateValueProblems(objects: readonly KubeObject[]): Problem[] {
+  for (const object of anyLateValues() ? objects : []) {
+    const [path] = findStrings(object, isPending);
+    const message = 'is a late value (a Pulumi Output), which only the Pulumi target can wait for. Pass a plain value.';
+    if (path) return [{ path: `${idOf(object)} ${path}`, message }];
+  }
+  return [];
+}
+
+/** Checks the installs for one cluster, and gives their objects in apply order, not copied, or all that is wrong. */
+export function prepare(installs: readonly Install[], { onWarning = printOnce }: RenderOptions = {}) {
+  const failures = installs.map((install) => {
+    const { problems, warnings } = judge(install);
+    warnings.forEach((warning) => onWarning(warning));
+    return { subject: subjectOf(install), problems: [...problems, ...lateValueProblems(install.objects)] };
+  });
+  const { set, problems } = combine(installs);
+  return { set, failures: [...failures, { subject: 'the set of installs', problems }] };
+}
+
+/** The checked objects in apply order, as a fresh copy. Throws one `ProblemsError` that lists every problem. */
+export function render(install: Installable, options?: RenderOptions): KubeObject[] {
+  const { set, failures } = prepare(installsIn(install), options);
+  refuse(failures);
+  return set.all.map(clone);
+}

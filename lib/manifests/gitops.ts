@@ -1,0 +1,80 @@
+import type { ClusterRole, RoleBinding } from 'kubernetes-types/rbac/v1';
+import { defined, isMap, memoize, own, unique } from '../values/json';
+import { isKind, kinds } from './kinds';
+import { typed, withMetadata, withNamespace, type KubeObject } from './object';
+import { ObjectSet } from './object-set';
+import { inApplyOrder, stageOf, SYNC_WAVE } from './order';
+import { isFilledInLater, withEncodedData } from './secrets';
+import type { Kind } from './kinds';
+
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+
+/** What all annotations of an object may hold. Client-side apply copies the whole object into one. */
+export const ANNOTATION_LIMIT = 262_144;
+
+// kubectl's JSON writer spends six bytes on each of <, > and &.
+const jsonBytes = memoize((value: object) => {
+  const text = JSON.stringify(value);
+  return Buffer.byteLength(text) + 5 * (text.match(/[<>&]/g)?.length ?? 0);
+});
+
+/** Whether client-side apply would refuse the object for its size. */
+export function needsServerSideApply(object: KubeObject): boolean {
+  if (!isMap(object.spec) && !isMap(object.data)) return false;
+  const { spec, ...rest } = object;
+  const annotations = object.metadata.annotations;
+  // The margin covers the annotation's own key, and what a GitOps tool adds to track the object.
+  const bytes =
+    (isMap(spec) ? jsonBytes(spec) : 0) + jsonBytes(rest) + (annotations ? jsonBytes(annotations) : 0) + 256;
+  return bytes > ANNOTATION_LIMIT;
+}
+
+/** Whether the object is kept when its install goes, because deleting it deletes other people's objects. */
+export const isRetained = (object: KubeObject): boolean =>
+  isKind(object, kinds.CustomResourceDefinition) || isKind(object, kinds.Namespace);
+
+/** Adds Argo CD sync options. One that the object sets already stays as it is. */
+export function withSyncOptions(object: KubeObject, ...options: string[]): KubeObject {
+  const present = (own(object.metadata.annotations, SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
+  const keyOf = (option: string) => option.split('=')[0];
+  const added = options.filter((option) => !present.some((each) => keyOf(each) === keyOf(option)));
+  if (added.length === 0) return object;
+  return withMetadata(object, undefined, { [SYNC_OPTIONS]: unique([...present, ...added].filter(Boolean)).join(',') });
+}
+
+function withDefaultAnnotations(object: KubeObject, annotations: Record<string, string>): KubeObject {
+  return withMetadata(object, undefined, { ...annotations, ...object.metadata.annotations });
+}
+
+/** Leaves out the empty fields that cdk8s-plus and others write and that the cluster then owns or drops. */
+export function withoutForeignFields(object: KubeObject): KubeObject {
+  if (isKind(object, kinds.ClusterRole)) {
+    const { aggregationRule, rules } = typed<ClusterRole>(object);
+    return aggregationRule && !rules?.length ? defined({ ...object, rules: undefined }) : object;
+  }
+  const { subjects } = typed<RoleBinding>(object);
+  if (!Array.isArray(subjects) || !(isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding))) {
+    return object;
+  }
+  return { ...object, subjects: subjects.map((each) => defined({ ...each, apiGroup: each.apiGroup || undefined })) };
+}
+
+/** The objects in apply order, with the marks and forms that keep them safe under Argo CD, Flux and Helm. */
+export function forDelivery(objects: readonly KubeObject[], otherKinds: readonly Kind[] = []): KubeObject[] {
+  const set = new ObjectSet(objects, otherKinds);
+  return inApplyOrder(set).map((given) => {
+    // SOPS signs the whole object, so any change would make it unreadable.
+    if ('sops' in given) return given;
+    let object = set.scopeOf(given) === 'Cluster' ? withNamespace(given, undefined) : given;
+    if (!isFilledInLater(object)) object = withEncodedData(object);
+    const stage = stageOf(object, set);
+    if (stage !== 'operator') object = withDefaultAnnotations(object, { [SYNC_WAVE]: stage === 'crds' ? '-1' : '1' });
+    if (isRetained(object)) {
+      object = withDefaultAnnotations(withSyncOptions(object, 'Prune=false', 'Delete=false'), {
+        'helm.sh/resource-policy': 'keep',
+        'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+      });
+    }
+    return needsServerSideApply(object) ? withSyncOptions(object, 'ServerSideApply=true') : object;
+  });
+}

@@ -1,0 +1,71 @@
+import type { TextRule } from '../values/shape';
+
+/** An image reference in parts. `repository` includes the registry host, if one was written. */
+export interface ImageParts {
+  readonly repository: string;
+  readonly tag?: string;
+  readonly digest?: string;
+}
+
+const HOST = '(?:[A-Za-z0-9][A-Za-z0-9.-]*|\\[[0-9a-fA-F:]+\\])(?::\\d+)?';
+const SEGMENT = '[a-z0-9]+(?:(?:\\.|__?|-+)[a-z0-9]+)*';
+const TAG = '\\w[\\w.-]{0,127}';
+const DIGEST = 'sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}';
+const REPOSITORY = `(?:${HOST}/)?${SEGMENT}(?:/${SEGMENT})*`;
+
+const matching = (pattern: string, demand: string): TextRule => {
+  const whole = new RegExp(`^(?:${pattern})$`);
+  return (text) => (whole.test(text) ? undefined : demand);
+};
+
+/** A whole image reference. */
+export const imageReference = matching(
+  `${REPOSITORY}(?::${TAG})?(?:@(?:${DIGEST}))?`,
+  'that is no image reference. Write it like "example.com/team/name:1.2.3", with an optional "@sha256:" digest.',
+);
+export const imageRepository = matching(
+  REPOSITORY,
+  'a repository is written like "example.com/team/name", with no tag.',
+);
+export const imageTag = matching(
+  TAG,
+  'a tag is up to 128 letters, digits, "_", "." and "-". Give a digest as `digest`.',
+);
+export const imageDigest = matching(DIGEST, 'a digest is "sha256:" and 64 hex digits.');
+
+const isHost = (segment: string) => /[.:]/.test(segment) || segment === 'localhost';
+const registryForm = matching(
+  `${HOST}(?:/${SEGMENT})*/?`,
+  'a mirror is a host with an optional port and path, and no scheme. Write it like "mirror.example.com/proxy".',
+);
+
+/** A mirror: a registry host, with an optional path. */
+export const imageRegistry: TextRule = (text) =>
+  registryForm(text) ??
+  (isHost(text.split('/')[0] ?? '')
+    ? undefined
+    : 'a host without a dot or port would be read as a Docker Hub account. Write the full host name.');
+
+export function parseImage(reference: string): ImageParts {
+  const [, repository = reference, tag, digest] = /^([^@]*?)(?::([^:/@]*))?(?:@(.*))?$/s.exec(reference) ?? [];
+  return { repository, tag, digest };
+}
+
+/** What follows the repository and its colon: `tag` or `tag@digest`. */
+export const versionText = ({ tag = 'latest', digest }: ImageParts): string => (digest ? `${tag}@${digest}` : tag);
+
+export function formatImage({ repository, tag, digest }: ImageParts): string {
+  return `${repository}${tag ? `:${tag}` : ''}${digest ? `@${digest}` : ''}`;
+}
+
+/** `image` with its registry host replaced by `registry` and its path kept. One that is there already stays. */
+export function mirrored(image: string, registry: string): string {
+  const prefix = registry.endsWith('/') ? registry : `${registry}/`;
+  if (image.startsWith(prefix)) return image;
+  const slash = image.indexOf('/');
+  const host = slash > 0 && isHost(image.slice(0, slash)) ? image.slice(0, slash) : undefined;
+  const path = host ? image.slice(slash + 1) : image;
+  // Docker Hub's short names stand for paths under `library/`.
+  const onHub = !host || host === 'docker.io' || host === 'index.docker.io';
+  return prefix + (onHub && !path.includes('/') ? `library/${path}` : path);
+}

@@ -1,0 +1,73 @@
+import { groupBy } from '../values/json';
+import { kindOfCrd } from './crd';
+import { isKind, kinds, knownKind, type Kind } from './kinds';
+import { groupOf, typed, type KubeObject } from './object';
+import { podTemplateOf, type PodTemplate } from './workloads';
+
+/** A workload with its pod template. */
+export interface Workload {
+  readonly object: KubeObject;
+  readonly template: PodTemplate;
+}
+
+/** Objects that are applied together, indexed for the questions that settings and checks ask. */
+export class ObjectSet {
+  private readonly byKind: Map<string, KubeObject[]>;
+  private readonly byName: Map<string, KubeObject[]>;
+  private readonly customKinds = new Map<string, Kind>();
+  readonly workloads: readonly Workload[];
+
+  /** `otherKinds` are custom kinds whose CRDs are managed elsewhere. */
+  constructor(
+    readonly all: readonly KubeObject[],
+    otherKinds: readonly Kind[] = [],
+  ) {
+    this.byKind = groupBy(all, (object) => object.kind);
+    this.byName = groupBy(all, (object) => `${object.kind}/${object.metadata.name}`);
+    this.workloads = all.flatMap((object) => {
+      const template = podTemplateOf(object);
+      return template ? [{ object, template }] : [];
+    });
+    for (const kind of [...otherKinds, ...this.of(kinds.CustomResourceDefinition).map(kindOfCrd)]) {
+      if (kind) this.customKinds.set(`${kind.group}/${kind.kind}`, kind).set(`${kind.group}/${kind.plural}`, kind);
+    }
+  }
+
+  /** The objects of a kind, viewed as `T`. */
+  of<T = unknown>(kind: Kind): (T & KubeObject)[] {
+    return (this.byKind.get(kind.kind) ?? []).filter((object) => isKind(object, kind)).map(typed<T>);
+  }
+
+  /** One object. Where it or the question names no namespace, any namespace passes, as either may be filled in later. */
+  find<T = unknown>(kind: Kind, name: string, namespace?: string): (T & KubeObject) | undefined {
+    const named = this.byName.get(`${kind.kind}/${name}`)?.filter((object) => isKind(object, kind));
+    const found =
+      named?.find((object) => object.metadata.namespace === namespace) ??
+      named?.find((object) => kind.scope === 'Cluster' || sameNamespace(object.metadata.namespace, namespace));
+    return found && typed<T>(found);
+  }
+
+  /** A kind that this set defines, by its name or plural. */
+  customKind(group: string, kindOrPlural: string): Kind | undefined {
+    return this.customKinds.get(`${group}/${kindOrPlural}`);
+  }
+
+  /** A kind that this set defines or that is well known, by its name or plural. */
+  kind(group: string, kindOrPlural: string): Kind | undefined {
+    return this.customKind(group, kindOrPlural) ?? knownKind(group, kindOrPlural);
+  }
+
+  /** The object's scope, or nothing if its kind is unknown. */
+  scopeOf(object: KubeObject): Kind['scope'] | undefined {
+    return this.kind(groupOf(object.apiVersion), object.kind)?.scope;
+  }
+
+  /** Whether the object belongs in a namespace. An unknown kind does, unless its name starts with `Cluster`. */
+  isNamespaced(object: KubeObject): boolean {
+    const scope = this.scopeOf(object);
+    return scope ? scope === 'Namespaced' : !!object.metadata.namespace || !/^Cluster[A-Z]/.test(object.kind);
+  }
+}
+
+/** Whether two namespaces may be the same one, where an absent one is decided at apply time. */
+export const sameNamespace = (a: string | undefined, b: string | undefined): boolean => !a || !b || a === b;

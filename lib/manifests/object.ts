@@ -1,0 +1,88 @@
+import { defined, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
+import { isPending } from '../values/late';
+import * as shape from '../values/shape';
+
+/** An object's `metadata`. */
+export interface Metadata {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly labels?: TextMap;
+  readonly annotations?: TextMap;
+  readonly [field: string]: unknown;
+}
+
+/** A Kubernetes object as plain JSON. */
+export interface KubeObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: Metadata;
+  readonly [field: string]: unknown;
+}
+
+/** An object as you pass it in: a literal, a loaded one, or one typed by any types package. Leaves may be late. */
+export type Manifest =
+  | { readonly apiVersion?: string; readonly kind?: string; readonly metadata?: object }
+  | { readonly apiVersion: string; readonly kind: string; readonly [field: string]: unknown };
+
+/** The API group of an `apiVersion`; the core group is `''`. */
+export const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+
+export const versionOf = (apiVersion: string): string => apiVersion.slice(apiVersion.indexOf('/') + 1);
+
+/** `Kind/name` or `Kind/namespace/name`, as findings and waivers spell it. */
+export function idOf({ kind, metadata }: KubeObject): string {
+  return metadata.namespace ? `${kind}/${metadata.namespace}/${metadata.name}` : `${kind}/${metadata.name}`;
+}
+
+/** Equal for two manifests of the same live object. */
+export const identityOf = (object: KubeObject): string => `${groupOf(object.apiVersion)}/${idOf(object)}`;
+
+/** Views an object through its Kubernetes type, once its kind is known. */
+export const typed = <T>(object: KubeObject): T & KubeObject => object as T & KubeObject;
+
+/** Builds an object, leaving out fields that are `undefined`, and empty labels and annotations. */
+export function makeObject(apiVersion: string, kind: string, metadata: Metadata, body: JsonMap = {}): KubeObject {
+  const { labels, annotations } = metadata;
+  return {
+    apiVersion,
+    kind,
+    metadata: defined({ ...metadata, labels: unlessEmpty(labels), annotations: unlessEmpty(annotations) }),
+    ...defined(body),
+  };
+}
+
+/** Anything with metadata: an object, or a template inside one. */
+export interface Labelled {
+  readonly metadata?: { readonly labels?: TextMap; readonly annotations?: TextMap };
+}
+
+/** A copy with more labels and annotations, which win over the present ones. Nothing to add gives the same object. */
+export function withMetadata<T extends Labelled>(holder: T, labels?: TextMap, annotations?: TextMap): T {
+  if (!unlessEmpty(labels) && !unlessEmpty(annotations)) return holder;
+  const metadata = { ...holder.metadata };
+  if (unlessEmpty(labels)) metadata.labels = { ...metadata.labels, ...labels };
+  if (unlessEmpty(annotations)) metadata.annotations = { ...metadata.annotations, ...annotations };
+  return { ...holder, metadata };
+}
+
+/** A copy in `namespace`, or in none. */
+export function withNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
+  if (object.metadata.namespace === namespace) return object;
+  return { ...object, metadata: defined({ ...object.metadata, namespace }) };
+}
+
+/** Reads one object. Its values are never shown, since it may be a Secret or wrap one. */
+export const manifest: shape.Shape<KubeObject> = shape.refine(
+  shape.secret((value, place) =>
+    isSettled(value) ? (value as KubeObject) : shape.jsonMap<KubeObject>()(value, place),
+  ),
+  (object, place) => {
+    const name: unknown = (object.metadata as Metadata | undefined)?.name;
+    const fields = Object.entries({ apiVersion: object.apiVersion, kind: object.kind, 'metadata.name': name });
+    const missing = fields.filter(([, value]) => typeof value !== 'string' || value === '').map(([key]) => key);
+    if (missing.length > 0) return place.report(`is no Kubernetes object: it needs ${missing.join(', ')} as text.`);
+    const late = fields.filter(([, value]) => isPending(value)).map(([key]) => key);
+    if (late.length > 0) return place.report(`has a late ${late.join(', ')}, which identifies it. Pass plain text.`);
+    return object;
+  },
+);

@@ -1,0 +1,96 @@
+import { own } from '../values/json';
+import { isKind, kinds } from './kinds';
+import { groupOf, type KubeObject } from './object';
+import type { ObjectSet } from './object-set';
+import { intercepts, isWebhookConfiguration, webhooksOf } from './webhooks';
+import { containersOf, podTemplateOf } from './workloads';
+
+/** The three stages of an install: namespace and CRDs; the operator; custom resources. Each needs the last one ready. */
+export type Stage = 'crds' | 'operator' | 'resources';
+
+export const STAGES: readonly Stage[] = ['crds', 'operator', 'resources'];
+
+export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+
+/**
+ * The steps of an install. An object may be created once all objects of earlier steps are ready, and objects of one
+ * step do not wait for each other. A Service shares the step of its Deployment, since each waits for the other's pods.
+ */
+export const Step = {
+  definitions: 0,
+  configuration: 1,
+  bindings: 2,
+  workloads: 3,
+  admission: 4,
+  resources: 5,
+  clients: 6,
+} as const;
+export type Step = (typeof Step)[keyof typeof Step];
+
+// Within a step, kinds are listed in this order, and any others after them as they came.
+// prettier-ignore
+const KIND_ORDER = new Map([
+  'Namespace', 'CustomResourceDefinition', 'PriorityClass', 'ResourceQuota', 'LimitRange', 'NetworkPolicy',
+  'ServiceAccount', 'Secret', 'ConfigMap', 'ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding', 'Service',
+  'PersistentVolumeClaim', 'DaemonSet', 'Deployment', 'StatefulSet', 'Job', 'CronJob', 'PodDisruptionBudget',
+  'APIService', 'MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration',
+].map((kind, index) => [kind, index]));
+
+// These become ready only together with the pods that they serve.
+const WITH_WORKLOADS = [
+  kinds.Service,
+  kinds.Ingress,
+  kinds.PersistentVolumeClaim,
+  kinds.PodDisruptionBudget,
+  kinds.HorizontalPodAutoscaler,
+];
+
+export function stepOf(object: KubeObject, set: ObjectSet): Step {
+  if (isKind(object, kinds.Namespace) || isKind(object, kinds.CustomResourceDefinition)) return Step.definitions;
+  const runs = !!podTemplateOf(object) || WITH_WORKLOADS.some((kind) => isKind(object, kind));
+  if (Number(own(object.metadata.annotations, SYNC_WAVE)) > 0) return runs ? Step.clients : Step.resources;
+  if (runs) return Step.workloads;
+  if (set.customKind(groupOf(object.apiVersion), object.kind)) {
+    return configuresOperator(object, set) ? Step.workloads : Step.resources;
+  }
+  if (isWebhookConfiguration(object)) return injectsOwnCa(object) ? Step.workloads : Step.admission;
+  if (isKind(object, kinds.APIService)) return injectsOwnCa(object) ? Step.workloads : Step.admission;
+  // The server wants a token's account, and a bound role, to exist first.
+  const token = isKind(object, kinds.Secret) && object.type === 'kubernetes.io/service-account-token';
+  const binding = isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding);
+  return token || binding ? Step.bindings : Step.configuration;
+}
+
+// An operator that fills in `caBundle` itself may not become ready until the object that it fills in exists.
+function injectsOwnCa(object: KubeObject): boolean {
+  const injected = Object.keys(object.metadata.annotations ?? {}).some((key) => /\/inject-ca/.test(key));
+  return !injected && !webhooksOf(object).some(({ clientConfig }) => clientConfig?.caBundle || clientConfig?.url);
+}
+
+// An operator that reads its settings from a custom resource cannot become ready before that resource exists.
+function configuresOperator(object: KubeObject, set: ObjectSet): boolean {
+  const { name } = object.metadata;
+  const names = (key: string, value: string | undefined) => value === name && /config/i.test(key);
+  const named = set.workloads.some(({ template }) =>
+    containersOf(template.spec).some(
+      ({ env, args }) =>
+        env?.some((each) => names(each.name, each.value)) ||
+        args?.some((arg) => names(...(String(arg).split('=', 2) as [string, string]))),
+    ),
+  );
+  const kind = named && set.customKind(groupOf(object.apiVersion), object.kind);
+  return !!kind && !set.all.flatMap(webhooksOf).some(({ rules }) => intercepts(rules, kind, 'CREATE'));
+}
+
+export function stageOf(object: KubeObject, set: ObjectSet): Stage {
+  const step = stepOf(object, set);
+  return step === Step.definitions ? 'crds' : step < Step.resources ? 'operator' : 'resources';
+}
+
+/** The objects in the order in which to apply them. */
+export function inApplyOrder(set: ObjectSet): KubeObject[] {
+  return set.all
+    .map((object) => ({ object, step: stepOf(object, set), rank: KIND_ORDER.get(object.kind) ?? KIND_ORDER.size }))
+    .sort((a, b) => a.step - b.step || a.rank - b.rank)
+    .map(({ object }) => object);
+}

@@ -1,0 +1,26 @@
+import type { Secret } from 'kubernetes-types/core/v1';
+import { defined, isMap, mapValues, unlessEmpty } from '../values/json';
+import { derive } from '../values/late';
+import { isKind, kinds } from './kinds';
+import { typed, type KubeObject } from './object';
+
+// Flux and envsubst, Kustomize and Make, the Argo CD Vault plugin, template engines, vals, and SOPS.
+const FILLED_IN_LATER = /\$\{[^}]+\}|\$\([A-Za-z_]\w*\)|<path:[^>]+>|\{\{.+\}\}|^ref\+\w+:\/\/|^ENC\[/;
+
+/** Whether another tool rewrites this Secret's `stringData` before it is applied, so that encoding would corrupt it. */
+export function isFilledInLater(secret: KubeObject): boolean {
+  const values = isMap(secret.stringData) ? Object.values(secret.stringData) : [];
+  return 'sops' in secret || values.some((value) => typeof value === 'string' && FILLED_IN_LATER.test(value));
+}
+
+/**
+ * A Secret as the server stores it: `stringData` moved into `data`, where it wins. A key removed from `stringData`
+ * would otherwise stay in the cluster. Other objects, and values that the server would refuse, are left as they are.
+ */
+export function withEncodedData(object: KubeObject): KubeObject {
+  if (!isKind(object, kinds.Secret) || !('stringData' in object)) return object;
+  const { stringData, data } = typed<Secret>(object);
+  if (Object.values(stringData ?? {}).some((value) => typeof value !== 'string')) return object;
+  const encoded = mapValues(stringData ?? {}, (text) => derive([text], (it) => Buffer.from(it).toString('base64')));
+  return defined({ ...object, stringData: undefined, data: unlessEmpty({ ...data, ...encoded }) });
+}

@@ -1,0 +1,107 @@
+import type { Container } from 'kubernetes-types/core/v1';
+import { defined, unlessEmpty } from '../values/json';
+import { derive } from '../values/late';
+import type { Place } from '../values/problem';
+import * as shape from '../values/shape';
+import type { EnvChange } from './fields';
+
+/** How a value reaches the operator's process: as `--flag=value`, or in an environment variable. */
+export type Channel =
+  { readonly flag: string; readonly env?: undefined } | { readonly env: string; readonly flag?: undefined };
+
+/** A channel that may be absent. */
+export interface MaybeChannel {
+  /**
+   * The flag that carries the value, such as `--labels`.
+   * @default - none
+   */
+  readonly flag?: string;
+  /**
+   * The variable that carries the value.
+   * @default - none
+   */
+  readonly env?: string;
+}
+
+export const channelFields = {
+  flag: shape.text((flag) => (/^--?[A-Za-z0-9][-\w.]*$/.test(flag) ? undefined : 'a flag is written like "--name".')),
+  env: shape.text((name) => (/^[A-Za-z_][-.\w]*$/.test(name) ? undefined : 'a variable is written like "MY_NAME".')),
+};
+
+/** For `shape.refine`: passes an object that has exactly one of `flag` and `env`. */
+export function oneChannel<T extends MaybeChannel>(given: T, place: Place): T | undefined {
+  return !given.flag !== !given.env ? given : place.report('needs either `flag` or `env`. Give one.');
+}
+
+export const channel = shape.refine(shape.object(channelFields), oneChannel);
+
+export const channelName = ({ flag, env }: MaybeChannel): string | undefined => flag ?? env;
+
+/** Text that the kubelet passes on as it is. It would expand `$(NAME)`, and turn `$$` into `$`. */
+export const literal = (text: string): string => derive([text], (value) => value.replace(/\$(?=[$(])/g, '$$$$'));
+
+/** The name of the flag in `arg`, if it is one. */
+export const flagOf = (arg: string): string | undefined => /^--?[A-Za-z0-9][-\w.]*(?==|$)/.exec(arg)?.[0];
+
+// Go's parser takes `-name` and `--name` as one flag.
+export const sameFlag = (a: string | undefined, b: string | undefined): boolean =>
+  !!a && !!b && a.replace(/^--/, '-') === b.replace(/^--/, '-');
+
+/** Whether `args[index]` is a flag whose value is the next argument. */
+export const takesNext = (args: readonly string[], index: number): boolean =>
+  flagOf(args[index] ?? '') === args[index] && args[index + 1]?.startsWith('-') === false;
+
+/** `base` with `more`, in which a flag takes the place of each earlier flag of its name. */
+export function mergeArgs(base: readonly string[], more: readonly string[]): string[] {
+  const units = (args: readonly string[], hasValue: (index: number) => boolean) => {
+    const result: string[][] = [];
+    for (let index = 0; index < args.length; index++) {
+      result.push(args.slice(index, (takesNext(args, index) && hasValue(index) ? ++index : index) + 1));
+    }
+    return result;
+  };
+  const flag = (unit: string[]) => flagOf(unit[0] ?? '');
+  const added = units(more, () => true);
+  // `--verbose serve` and `--level debug` look alike, so the new flag's form decides which the old one has.
+  const hasValue = (unit: string[]) => unit.length > 1 || /=(?!true$|false$)/.test(unit[0] ?? '');
+  const old = units(base, (index) => {
+    const rival = added.find((unit) => sameFlag(flag(unit), base[index]));
+    return !rival || hasValue(rival) || /^(true|false)$/.test(base[index + 1] ?? '');
+  });
+  const same = (a: string[], b: string[]) => sameFlag(flag(a), flag(b)) || (!flag(a) && a[0] === b[0]);
+  const kept = old.flatMap((unit, index) => {
+    const rivals = added.filter((each) => same(each, unit));
+    if (rivals.length === 0) return unit;
+    return old.findIndex((each) => same(each, unit)) === index ? rivals.flat() : [];
+  });
+  return [...kept, ...added.filter((unit) => !old.some((each) => same(each, unit))).flat()];
+}
+
+export function withArgs(container: Container, args: readonly string[] | undefined): Container {
+  return args?.length ? { ...container, args: mergeArgs(container.args ?? [], args) } : container;
+}
+
+export function withEnv(container: Container, changes: readonly EnvChange[] | undefined): Container {
+  if (!changes?.length) return container;
+  const byName = new Map((container.env ?? []).map((variable) => [variable.name, variable]));
+  for (const change of changes) {
+    if (change.remove) byName.delete(change.name);
+    else byName.set(change.name, change);
+  }
+  return defined({ ...container, env: unlessEmpty([...byName.values()]) });
+}
+
+/** The container with `value` sent through a channel, in place of what was there. With no channel, as it is. */
+export function send(container: Container, { flag, env }: MaybeChannel, value: string): Container {
+  if (flag) return withArgs(container, [`${flag}=${value}`]);
+  return env ? withEnv(container, [{ name: env, value }]) : container;
+}
+
+/** What a channel carries now. */
+export function carried(container: Container, { flag, env }: MaybeChannel): string | undefined {
+  if (!flag) return container.env?.findLast(({ name }) => name === env)?.value;
+  const args = [...(container.command ?? []), ...(container.args ?? [])];
+  const index = args.findLastIndex((arg) => sameFlag(flagOf(arg), flag));
+  if (index < 0) return undefined;
+  return takesNext(args, index) ? args[index + 1] : args[index]?.split(/=(.*)/s)[1];
+}

@@ -1,0 +1,121 @@
+import type { Container } from 'kubernetes-types/core/v1';
+import type { CheckContext, Finding } from '../checks/rule';
+import type { Waiver } from '../checks/waiver';
+import type { Kind } from '../manifests/kinds';
+import type { KubeObject } from '../manifests/object';
+import { mapPodSpec } from '../manifests/workloads';
+import { own } from '../values/json';
+import type { Place } from '../values/problem';
+import type { MaybeChannel } from './channel';
+import type { RuntimePods } from './forwarding';
+import type { ReadComponentSettings, ReadSettings } from './read';
+
+/** One workload of an install. */
+export interface Component {
+  /** Its key under the `components` and `images` settings. */
+  readonly name: string;
+  /** The workload's kind. */
+  readonly kind: string;
+  /** The workload's name, less the hash if `hashed`. */
+  readonly workload: string;
+  /** The workload's namespace. */
+  readonly namespace?: string;
+  /** The name of its main container. */
+  readonly container: string;
+  /** Whether the settings of the main component, such as `args`, are for this one. */
+  readonly main: boolean;
+  /** Whether it answers webhook calls. */
+  readonly servesWebhooks: boolean;
+  /** Whether it is a Job whose name ends in a hash of its template. */
+  readonly hashed?: boolean;
+  /** Its other objects, as `Kind/name`. They get its labels and annotations too. */
+  readonly objects: readonly string[];
+  /** How settings are forwarded to the pods that it launches, if it launches any. */
+  readonly runtimePods?: RuntimePods;
+  /** Flags and variables that are derived, each with the setting that decides it. */
+  readonly derived?: readonly (MaybeChannel & { readonly setting: string })[];
+  /** What it has only with more than one replica: objects as `Kind/name`, arguments and pod fields. */
+  readonly whenReplicated?: {
+    readonly objects: readonly string[];
+    readonly args: readonly string[];
+    readonly podFields: readonly string[];
+  };
+  /** Whether more than one replica is refused, because it has controllers and no leader election. */
+  readonly singleton?: boolean;
+}
+
+/** When a custom resource counts as ready. */
+export interface Readiness {
+  /** The kind of resource. */
+  readonly kind: Kind;
+  /** A condition type that must be `True`. */
+  readonly condition?: string;
+  /** A field of `status`, and the value that it must have. */
+  readonly status?: { readonly field: string; readonly equals: string };
+  /** A field of `status` that must equal `metadata.generation`. */
+  readonly generationField?: string;
+  /** Objects that the operator makes in the resource's namespace, each with a condition that must be `True`. */
+  readonly children?: readonly { readonly kind: Kind; readonly name: string; readonly condition: string }[];
+}
+
+/** Something that must be in the cluster before the operator starts. */
+export interface Prerequisite {
+  /** What to install, such as `cert-manager`. */
+  readonly name: string;
+  /** Alternatives, each a list of CRD names. One of them must be Established in full. */
+  readonly anyOf: readonly (readonly string[])[];
+}
+
+/** What a definition or a release gives for some settings, before the settings pass. */
+export interface Draft {
+  readonly name: string;
+  /** Absent if the objects leave it to the time of applying. */
+  readonly namespace?: string;
+  /** Whether to add a Namespace object unless the settings say otherwise. */
+  readonly createNamespace: boolean;
+  readonly objects: readonly KubeObject[];
+  readonly components: readonly Component[];
+  readonly context: CheckContext;
+  readonly notices?: readonly Finding[];
+  readonly waivers?: readonly Waiver[];
+  readonly readiness?: readonly Readiness[];
+  readonly prerequisites?: readonly Prerequisite[];
+  /** Findings in the objects as they were loaded, which the user did not cause. */
+  readonly inherited?: () => readonly Finding[];
+}
+
+/** What each step of the settings pass gets. */
+export interface Pass {
+  readonly draft: Draft;
+  readonly settings: ReadSettings;
+  /** The root of the settings, for reporting problems. */
+  readonly place: Place;
+  /** Collects warnings. */
+  readonly notices: Finding[];
+  /** Collects the images that the operator launches. */
+  readonly runtimeImages: string[];
+}
+
+export type Step = (objects: readonly KubeObject[], pass: Pass) => readonly KubeObject[];
+
+export function isWorkloadOf(component: Component, { kind, metadata }: KubeObject): boolean {
+  return kind === component.kind && metadata.name === component.workload && metadata.namespace === component.namespace;
+}
+
+/** The component whose workload this is. */
+export const componentOf = (draft: Draft, object: KubeObject): Component | undefined =>
+  draft.components.find((component) => isWorkloadOf(component, object));
+
+export function settingsOf(settings: ReadSettings, component: Component | undefined): ReadComponentSettings {
+  return (component && own(settings.components, component.name)) ?? {};
+}
+
+/** A copy of the component's workload with its main container changed. */
+export function mapMainContainer(object: KubeObject, component: Component, change: (main: Container) => Container) {
+  return mapPodSpec(object, (spec) => {
+    const index = spec.containers.findIndex(({ name }) => name === component.container);
+    const main = spec.containers[index];
+    const changed = main && change(main);
+    return changed && changed !== main ? { ...spec, containers: spec.containers.with(index, changed) } : spec;
+  });
+}

@@ -1,0 +1,85 @@
+import type { LabelSelector } from 'kubernetes-types/meta/v1';
+import type { ClusterRole } from 'kubernetes-types/rbac/v1';
+import { isKind, kinds } from '../manifests/kinds';
+import { idOf, typed, withMetadata, type KubeObject, type Labelled } from '../manifests/object';
+import { sameNamespace } from '../manifests/object-set';
+import { selects, unmetKeys } from '../manifests/selectors';
+import { mapPodTemplate, podSelectorOf, podTemplateOf } from '../manifests/workloads';
+import { own, unlessEmpty, type TextMap } from '../values/json';
+import { isWorkloadOf, settingsOf, type Step } from './draft';
+
+/** A selector, and the labels that it matches today and must go on matching. */
+export interface Selection {
+  readonly by: KubeObject;
+  readonly selector: LabelSelector;
+  readonly target: KubeObject;
+  readonly labels: TextMap | undefined;
+}
+
+/** Each match within the objects: of pods, of Services by monitors, and of roles by aggregation. */
+export function selectionsIn(objects: readonly KubeObject[]): Selection[] {
+  const ownLabels = (kind: string) =>
+    objects.filter((each) => each.kind === kind).map((target) => ({ target, labels: target.metadata.labels }));
+  const pods = objects.flatMap((target) => {
+    const template = podTemplateOf(target);
+    return template ? [{ target, labels: template.metadata?.labels }] : [];
+  });
+  return objects.flatMap((by) => {
+    const pick = (selector: LabelSelector | undefined, targets: typeof pods | ReturnType<typeof ownLabels>) =>
+      selector
+        ? targets
+            .filter(({ target }) => sameNamespace(by.metadata.namespace, target.metadata.namespace))
+            .filter(({ labels }) => selects(selector, labels))
+            .map((each) => ({ by, selector, ...each }))
+        : [];
+    if (by.kind === 'ServiceMonitor') {
+      return pick(typed<{ spec?: { selector?: LabelSelector } }>(by).spec?.selector, ownLabels('Service'));
+    }
+    const gathers = isKind(by, kinds.ClusterRole) && typed<ClusterRole>(by).aggregationRule?.clusterRoleSelectors;
+    return gathers ? gathers.flatMap((each) => pick(each, ownLabels('ClusterRole'))) : pick(podSelectorOf(by), pods);
+  });
+}
+
+/** Labels and annotations for the object, its pod template, and the Jobs that a CronJob makes. */
+export function withMetadataThroughout(given: KubeObject, labels?: TextMap, annotations?: TextMap): KubeObject {
+  if ((!unlessEmpty(labels) && !unlessEmpty(annotations)) || 'sops' in given) return given;
+  const add = <T extends Labelled>(holder: T) => withMetadata(holder, labels, annotations);
+  const object = mapPodTemplate(add(given), add);
+  const { spec } = typed<{ spec?: { jobTemplate?: Labelled } }>(object);
+  if (!isKind(object, kinds.CronJob) || !spec?.jobTemplate) return object;
+  return { ...object, spec: { ...spec, jobTemplate: add(spec.jobTemplate) } };
+}
+
+export const addMetadata: Step = (objects, { draft, settings, place }) => {
+  const ownerOf = (object: KubeObject) =>
+    settings.components &&
+    draft.components.find(
+      (each) => isWorkloadOf(each, object) || each.objects.includes(`${object.kind}/${object.metadata.name}`),
+    );
+
+  const refused = new Set<string>();
+  const hasLabels = unlessEmpty(settings.labels) ?? settings.components;
+  for (const { by, selector, target, labels } of hasLabels ? selectionsIn(objects) : []) {
+    const owner = ownerOf(target);
+    const forOne = settingsOf(settings, owner).labels;
+    for (const key of unmetKeys(selector, { ...labels, ...settings.labels, ...forOne })) {
+      const at = (owner && own(forOne, key) !== undefined ? place.at('components', owner.name) : place).at(
+        'labels',
+        key,
+      );
+      if (refused.has(at.path)) continue;
+      refused.add(at.path);
+      const now = own(labels, key) === undefined ? 'its absence' : JSON.stringify(own(labels, key));
+      at.report(
+        `got ${at.show(own(forOne, key) ?? own(settings.labels, key))}, but the selector of ${idOf(by)} needs ${now}, ` +
+          'and selectors are never changed. Use another key.',
+      );
+    }
+  }
+
+  return objects.map((object) => {
+    const given = settingsOf(settings, ownerOf(object));
+    const labels = { ...settings.labels, ...given.labels };
+    return withMetadataThroughout(object, labels, { ...settings.annotations, ...given.annotations });
+  });
+};

@@ -1,0 +1,35 @@
+import { forDelivery } from '../manifests/gitops';
+import type { KubeObject } from '../manifests/object';
+import type { Pass, Step } from './draft';
+import { addExtraObjects, addNamespace, decorateNamespace } from './extras';
+import { applyImages } from './images';
+import { addMetadata } from './metadata';
+import { applyPatches, nameJobs } from './patches';
+import { applyHostNetwork, applyPlatform } from './platform';
+import { addPullSecrets } from './pull-secrets';
+import { forwardToRuntimePods } from './runtime-pods';
+import { annotateAccounts, applyWorkloadSettings } from './workloads';
+
+// Steps that add objects or containers come before those that must reach them all. Forwarding follows the images,
+// so that an annotation's value is never taken for one.
+const STEPS: readonly Step[] = [
+  addExtraObjects,
+  addNamespace,
+  applyWorkloadSettings,
+  applyImages,
+  forwardToRuntimePods,
+  addPullSecrets,
+  applyHostNetwork,
+  applyPlatform,
+  addMetadata,
+  annotateAccounts,
+  decorateNamespace,
+  applyPatches,
+  nameJobs,
+];
+
+/** The one pass that applies settings to plain objects, whatever made them. The result is in apply order. */
+export function applySettings(pass: Pass): KubeObject[] {
+  const objects = STEPS.reduce((current, step) => step(current, pass), pass.draft.objects);
+  return forDelivery(objects, pass.draft.context.customKinds);
+}

@@ -1,0 +1,119 @@
+import type { NetworkPolicyPeer } from 'kubernetes-types/networking/v1';
+import type { Subject } from 'kubernetes-types/rbac/v1';
+import { waivers } from '../checks/waiver';
+import * as image from '../manifests/image';
+import { isKind, kinds } from '../manifests/kinds';
+import { manifest, type KubeObject } from '../manifests/object';
+import { dnsLabel, labelKey, objectName } from '../manifests/syntax';
+import { unique, type JsonMap } from '../values/json';
+import * as shape from '../values/shape';
+import * as fields from './fields';
+
+interface PlusAccount {
+  toSubjectConfiguration?(): { namespace?: string };
+}
+
+// A cdk8s-plus account shows its namespace only as a subject.
+const serviceAccount: shape.Shape<{ name: string; namespace?: string }> = (value, place) => {
+  const name = fields.named(shape.text(objectName))(value, place);
+  return name === undefined
+    ? undefined
+    : { name, namespace: (value as PlusAccount).toSubjectConfiguration?.().namespace };
+};
+
+const componentFields = {
+  labels: fields.labels,
+  annotations: fields.annotations,
+  imagePullSecrets: fields.pullSecrets,
+  replicas: fields.replicas,
+  resources: fields.resources,
+  env: fields.env,
+  pod: fields.pod,
+  args: fields.args,
+  hostNetwork: shape.boolean,
+  ports: shape.object({ webhook: fields.port, metrics: fields.port, health: fields.port }),
+  serviceAccount,
+  serviceAccountAnnotations: fields.annotations,
+  names: fields.names,
+  selector: fields.selector,
+};
+const component = shape.object(componentFields);
+
+const imageOverride = shape.mapOr(
+  shape.object({
+    repository: shape.leaf(image.imageRepository),
+    tag: shape.leaf(image.imageTag),
+    digest: shape.leaf(image.imageDigest),
+  }),
+  shape.leaf(image.imageReference),
+);
+
+const crdList = shape.refine(shape.list(manifest), (objects, place) => {
+  const crds = objects.filter((object) => isKind(object, kinds.CustomResourceDefinition));
+  return crds.length > 0 ? crds : place.report("holds no CRD. Pass the CRDs, or 'existing' to emit none.");
+});
+const crds: shape.Shape<readonly KubeObject[] | 'existing'> = (value, place) =>
+  typeof value === 'string' ? shape.oneOf('existing')(value, place) : crdList(value, place);
+
+const patch = shape.refine(
+  shape.object(
+    {
+      name: shape.text(),
+      merge: shape.secret(shape.jsonMap<JsonMap>()),
+      edit: shape.callback<(object: KubeObject) => unknown>(),
+    },
+    { kind: shape.text() },
+  ),
+  (given, place) => (!given.merge !== !given.edit ? given : place.report('needs either `merge` or `edit`. Give one.')),
+);
+
+const subject: shape.Shape<Subject> = shape.object(
+  { namespace: shape.leaf(dnsLabel), apiGroup: shape.text() },
+  { kind: shape.oneOf('ServiceAccount', 'User', 'Group'), name: shape.leaf() },
+);
+
+/** The fields of `Settings`, to spread into a larger shape. */
+export const settingsFields = {
+  ...componentFields,
+  namespace: shape.leaf(dnsLabel),
+  createNamespace: shape.boolean,
+  namespaceLabels: fields.labels,
+  namespaceAnnotations: fields.annotations,
+  imageRegistry: shape.leaf(image.imageRegistry),
+  images: shape.map(imageOverride),
+  components: shape.map(component),
+  runtimePods: shape.object({
+    labels: fields.labels,
+    annotations: fields.annotations,
+    imagePullSecrets: fields.pullSecrets,
+    omit: shape.list(shape.text(labelKey)),
+  }),
+  watchNamespaces: shape.refine(
+    shape.list(shape.text(dnsLabel), 'That never means "everything". List a namespace, or omit it to watch all.'),
+    (namespaces): readonly string[] => unique(namespaces).sort(),
+  ),
+  certificate: fields.certificate,
+  platform: shape.oneOf('openshift', 'gke', 'aks'),
+  serviceMonitor: shape.mapOr(
+    shape.object({ labels: fields.labels, endpoint: shape.jsonMap<JsonMap>() }),
+    shape.boolean,
+  ),
+  metricsReaders: shape.list(subject),
+  networkPolicy: shape.mapOr(
+    shape.object({
+      metricsFrom: shape.list(shape.jsonMap<NetworkPolicyPeer>(), 'Kubernetes would admit everyone. List a peer.'),
+    }),
+    shape.boolean,
+  ),
+  crds,
+  extraObjects: shape.list(manifest),
+  patches: shape.list(patch),
+  waive: waivers,
+};
+
+export const settingsShape = shape.object(settingsFields);
+
+/** The common settings after reading: checked, copied, and with placeholders for late values. */
+export type ReadSettings = shape.ShapeOf<typeof settingsShape>;
+export type ReadComponentSettings = shape.ShapeOf<typeof component>;
+export type ReadImageOverride = shape.ShapeOf<typeof imageOverride>;

@@ -1,0 +1,117 @@
+import type { Container } from 'kubernetes-types/core/v1';
+import { notices, toFinding } from '../checks/notices';
+import type { RuleInfo } from '../checks/rule';
+import type { KubeObject } from '../manifests/object';
+import { own, sortKeys, unlessEmpty, type TextMap } from '../values/json';
+import { derive, guard, isPending } from '../values/late';
+import { ProblemsError, type Place } from '../values/problem';
+import { carried, channelName, literal, send } from './channel';
+import { componentOf, mapMainContainer, type Component, type Pass, type Step } from './draft';
+import { matchesKey, NEVER_FORWARDED, type ListForwarding, type MapForwarding } from './forwarding';
+import { unionOfNames } from './pull-secrets';
+
+type Field = 'labels' | 'annotations';
+
+/** What the channel holds already, which a loaded release or a definition's own arguments may have put there. */
+function present(container: Container, way: MapForwarding | ListForwarding, place: Place): unknown[] | TextMap {
+  const text = carried(container, way)?.replace(/\$\$/g, '$') ?? '';
+  if (way.encoding !== 'json') return text.split(',').filter((piece) => piece.trim());
+  try {
+    return text ? (JSON.parse(text) as unknown[] | TextMap) : [];
+  } catch {
+    place.at('runtimePods').report(`cannot be added to ${channelName(way)}, which holds no JSON. Check its encoding.`);
+    return [];
+  }
+}
+
+function withoutComma(value: string, way: MapForwarding, place: Place): string {
+  const message =
+    `has a comma, which ${channelName(way)} cannot carry to the pods that the operator launches. ` +
+    'Remove the comma, or list the key in `runtimePods.omit`.';
+  if (!isPending(value)) {
+    if (value.includes(',')) place.report(message);
+    return value;
+  }
+  return guard(value, (known) => {
+    if (String(known).includes(',')) throw new ProblemsError('a late value', [{ path: place.path, message }]);
+  });
+}
+
+function encodeMap(container: Container, way: MapForwarding, map: TextMap, field: Field, pass: Pass): string {
+  const before = present(container, way, pass.place);
+  if (way.encoding === 'json') {
+    const all = sortKeys({ ...(before as TextMap), ...map });
+    const keys = Object.keys(all);
+    return derive(Object.values(all), (...values) =>
+      JSON.stringify(Object.fromEntries(keys.map((k, i) => [k, values[i]]))),
+    );
+  }
+  const sign = way.encoding === 'key:value' ? ':' : '=';
+  const pairs = new Map((before as string[]).map((pair) => [pair.split(sign)[0] ?? '', pair]));
+  for (const [key, value] of Object.entries(map)) {
+    const from = own(pass.settings.runtimePods?.[field], key) === undefined ? pass.place : pass.place.at('runtimePods');
+    pairs.set(key, `${key}${sign}${withoutComma(value, way, from.at(field, key))}`);
+  }
+  return [...pairs.keys()]
+    .sort()
+    .map((key) => pairs.get(key))
+    .join(',');
+}
+
+function forward(workload: KubeObject, component: Component, pass: Pass): KubeObject {
+  const { settings } = pass;
+  const ways = component.runtimePods ?? {};
+  const tell = (rule: RuleInfo, path: string, message: string, fix?: string) =>
+    pass.notices.push(toFinding(rule, { object: workload, path, message, fix }));
+  const unreachable = (setting: string) =>
+    tell(
+      notices.runtimeUnreachable,
+      setting,
+      `the operator has no way to receive ${setting}, so the pods that it launches will not get them`,
+    );
+
+  return mapMainContainer(workload, component, (main) => {
+    let container = main;
+    for (const field of ['labels', 'annotations'] as const) {
+      const way = ways[field];
+      const wanted = Object.entries({ ...settings[field], ...settings.runtimePods?.[field] }).filter(
+        ([key]) => !settings.runtimePods?.omit?.includes(key) && !matchesKey(NEVER_FORWARDED, key),
+      );
+      if (wanted.length > 0 && !way) unreachable(field);
+      if (!way) continue;
+      const held = wanted.map(([key]) => key).filter((key) => matchesKey(way.except, key));
+      if (held.length > 0) {
+        const message = `${held.join(', ')} would break the pods that the operator launches, so they will not get it`;
+        tell(notices.runtimeUnreachable, field, message, 'Use another key, or list it in `runtimePods.omit`.');
+      }
+      const map = unlessEmpty(Object.fromEntries(wanted.filter(([key]) => !held.includes(key))));
+      if (map) container = send(container, way, literal(encodeMap(container, way, map, field, pass)));
+    }
+
+    const way = ways.imagePullSecrets;
+    const wanted = [...(settings.imagePullSecrets ?? []), ...(settings.runtimePods?.imagePullSecrets ?? [])];
+    if (wanted.length > 0 && !way) unreachable('imagePullSecrets');
+    if (wanted.length === 0 || !way) return container;
+    const names = unionOfNames([...Object.values(present(container, way, pass.place)).map(String), ...wanted]);
+    tell(
+      notices.runtimePullSecrets,
+      'imagePullSecrets',
+      `the pods that the operator launches will use ${names.join(', ')}`,
+    );
+    return send(container, way, way.encoding === 'json' ? `["${names.join('","')}"]` : names.join(','));
+  });
+}
+
+/** Hands labels, annotations and pull secrets to each component that launches pods. */
+export const forwardToRuntimePods: Step = (objects, pass) => {
+  const { omit: _omit, ...forRuntime } = pass.settings.runtimePods ?? {};
+  if (Object.values(forRuntime).some(unlessEmpty) && !pass.draft.components.some((each) => each.runtimePods)) {
+    pass.place
+      .at('runtimePods')
+      .report('would have no effect, since this operator is not known to launch pods. Remove it.');
+  }
+  return objects.map((object) => {
+    const component = componentOf(pass.draft, object);
+    return component?.runtimePods ? forward(object, component, pass) : object;
+  });
+};

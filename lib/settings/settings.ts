@@ -1,0 +1,257 @@
+import type { Container, EnvVar, EnvVarSource, PodSpec } from 'kubernetes-types/core/v1';
+import type { NetworkPolicyPeer } from 'kubernetes-types/networking/v1';
+import type { Subject } from 'kubernetes-types/rbac/v1';
+import type { Waiver } from '../checks/waiver';
+import type { KubeObject, Manifest } from '../manifests/object';
+import type { Leaf } from '../values/late';
+
+/** Labels or annotations. */
+export type LeafMap = Readonly<Record<string, Leaf<string>>>;
+
+/** A name, or anything that has one, such as a cdk8s-plus Secret or ServiceAccount. */
+export type Named = Leaf<string> | { readonly name: Leaf<string> };
+
+/** Environment variables: a map by name, in which `null` removes one, or Kubernetes' own list. */
+export type Env =
+  | Readonly<Record<string, Leaf<string> | EnvVarSource | null>>
+  | readonly (Omit<EnvVar, 'value'> & { readonly value?: Leaf<string> })[];
+
+/** A container's requests and limits. `null` removes a default. */
+export type ResourceSettings = {
+  readonly [K in 'requests' | 'limits']?: Readonly<Record<string, string | number | null>>;
+};
+
+/** Part of a pod spec, in Kubernetes' own field names. Containers merge by name; a new name with an image adds one. */
+export type PodOverlay = Partial<Omit<PodSpec, 'containers'>> & { readonly containers?: readonly Container[] };
+
+/** A whole image reference, or the parts to change. A new tag drops the old digest. */
+export type ImageOverride =
+  Leaf<string> | { readonly repository?: Leaf<string>; readonly tag?: Leaf<string>; readonly digest?: Leaf<string> };
+
+/** Who issues the webhook server's certificate and fills in `caBundle`. */
+export type CertificateSource =
+  | {
+      readonly from: 'cert-manager';
+      /**
+       * Your own issuer. It must put its CA in the Secret's `ca.crt`.
+       * @default - a private CA in the operator's namespace
+       */
+      readonly issuer?: { readonly name: string; readonly kind?: string; readonly group?: string };
+    }
+  | { readonly from: 'openshift' }
+  | {
+      readonly from: 'secret';
+      /** A `kubernetes.io/tls` Secret in the operator's namespace, valid for `<service>.<namespace>.svc`. */
+      readonly secretName: Named;
+      /** The CA's certificate, as PEM or as base64 of PEM. */
+      readonly caBundle: Leaf<string>;
+    }
+  | { readonly from: 'operator' };
+
+/** The objects whose names can be pinned. */
+// prettier-ignore
+export const PINNABLE = [
+  'workload', 'account', 'clusterRole', 'clusterRoleBinding', 'role', 'roleBinding', 'leaderElectionRole',
+  'leaderElectionRoleBinding', 'budget', 'webhookService', 'metricsService', 'mutatingWebhooks', 'validatingWebhooks',
+  'certificate', 'certificateSecret',
+] as const;
+
+/** Names to use instead of the derived ones, for instance to take over an existing install. */
+export type Names = { readonly [K in (typeof PINNABLE)[number]]?: string };
+
+/** What can be set for all components at once, or for one. Each is empty by default. */
+export interface WorkloadSettings {
+  /** Labels for every object and pod template, and never for a selector. */
+  readonly labels?: LeafMap;
+  /** Annotations for every object and pod template. */
+  readonly annotations?: LeafMap;
+  /** Pull secrets for every pod, added to those that it has. */
+  readonly imagePullSecrets?: readonly Named[];
+  /**
+   * Replicas of each Deployment. `'autoscaled'` leaves the field to an autoscaler.
+   * @default - the operator's own number, or `'autoscaled'` if `extraObjects` holds an autoscaler for it
+   */
+  readonly replicas?: number | 'autoscaled';
+  /** Requests and limits of the main container. */
+  readonly resources?: ResourceSettings;
+  /** Variables of the main container. As in Kubernetes, `$(NAME)` refers to another variable. */
+  readonly env?: Env;
+  /** Laid over the pod spec: tolerations, affinity, priority class and the rest. */
+  readonly pod?: PodOverlay;
+}
+
+/** What is set for one component. At the top level of the settings, these are for the operator's main component. */
+export interface OwnSettings {
+  /**
+   * Further arguments of the main container. A flag replaces the operator's own flag of that name.
+   * @default - none
+   */
+  readonly args?: readonly Leaf<string>[];
+  /**
+   * Runs on the node's network, with cluster DNS, its ports declared, and a rollout that needs no spare node.
+   * At the top level, this is for each component that serves webhooks, or else for the main one.
+   * @default false
+   */
+  readonly hostNetwork?: boolean;
+  /**
+   * Moves listeners. The flag, container port, probes, Service and network policy follow.
+   * @default - the operator's own ports
+   */
+  readonly ports?: { readonly webhook?: number; readonly metrics?: number; readonly health?: number };
+  /**
+   * An account of yours to run as and to bind the roles to, such as a cdk8s-plus ServiceAccount.
+   * @default - an account is created
+   */
+  readonly serviceAccount?: string | { readonly name: string };
+  /**
+   * Annotations for the account alone, such as a cloud role.
+   * @default - none
+   */
+  readonly serviceAccountAnnotations?: LeafMap;
+  /**
+   * Object names to pin.
+   * @default - derived from the operator's name
+   */
+  readonly names?: Names;
+  /**
+   * The workload's selector, which cannot change once applied. Pin it to take over an existing install.
+   * @default - the operator's own
+   */
+  readonly selector?: Readonly<Record<string, string>>;
+}
+
+/** Settings for one component. They win over those for all, and are not forwarded to runtime pods. */
+export interface ComponentSettings extends WorkloadSettings, OwnSettings {}
+
+/** A last-resort change to the objects that match. One that matches nothing is an error. */
+export type Patch = {
+  /** The kind to match. */
+  readonly kind: string;
+  /**
+   * The name to match.
+   * @default - any
+   */
+  readonly name?: string;
+} & (
+  | {
+      /** Laid over the object by the merge rules; `null` removes a key. */
+      readonly merge: Readonly<Record<string, unknown>>;
+    }
+  | {
+      /** Gets a copy, and returns the object to emit, or `null` to leave it out. */
+      readonly edit: (object: KubeObject) => Manifest | null;
+    }
+);
+
+/** A Prometheus ServiceMonitor. */
+export interface ServiceMonitorSettings {
+  /**
+   * The labels by which your Prometheus picks monitors, often `release`.
+   * @default - none
+   */
+  readonly labels?: LeafMap;
+  /**
+   * Further fields of its endpoint, such as `interval`. Authenticated metrics need `authorization` and `tlsConfig`.
+   * @default - none
+   */
+  readonly endpoint?: Readonly<Record<string, unknown>>;
+}
+
+/** The settings that every operator takes. */
+export interface Settings extends ComponentSettings {
+  /**
+   * Where the operator runs.
+   * @default - the cdk8s chart's namespace if it has one, else the operator's own
+   */
+  readonly namespace?: Leaf<string>;
+  /**
+   * Whether to emit the Namespace. Set `false` if it exists already.
+   * @default - true, except for `default`, `kube-*`, and a release that holds none and is not moved
+   */
+  readonly createNamespace?: boolean;
+  /**
+   * Labels for the Namespace alone, such as Pod Security's.
+   * @default - none
+   */
+  readonly namespaceLabels?: LeafMap;
+  /**
+   * Annotations for the Namespace alone.
+   * @default - none
+   */
+  readonly namespaceAnnotations?: LeafMap;
+  /**
+   * A mirror, with an optional path. It replaces the registry host of every image, overridden ones too.
+   * @default - none
+   */
+  readonly imageRegistry?: Leaf<string>;
+  /**
+   * Other images, by component name, runtime image name, or repository.
+   * @default - none
+   */
+  readonly images?: Readonly<Record<string, ImageOverride>>;
+  /**
+   * Settings for single components, by name.
+   * @default - none
+   */
+  readonly components?: Readonly<Record<string, ComponentSettings>>;
+  /**
+   * More settings for the pods that the operator launches, and under `omit` the label and annotation keys that are
+   * not to be forwarded to them.
+   * @default - they get `labels`, `annotations` and `imagePullSecrets`
+   */
+  readonly runtimePods?: Pick<WorkloadSettings, 'labels' | 'annotations' | 'imagePullSecrets'> & {
+    readonly omit?: readonly string[];
+  };
+  /**
+   * Limits the operator to these namespaces: its bindings, its webhooks and its own flag.
+   * @default - the whole cluster
+   */
+  readonly watchNamespaces?: readonly string[];
+  /**
+   * Where the webhook certificate comes from.
+   * @default - the operator's choice; else the service CA on OpenShift; else cert-manager
+   */
+  readonly certificate?: CertificateSource;
+  /**
+   * Meets a platform's needs: no fixed user ids on OpenShift, a reachable webhook port on GKE, no rewriting of
+   * webhooks on AKS.
+   * @default - none
+   */
+  readonly platform?: 'openshift' | 'gke' | 'aks';
+  /**
+   * Adds a ServiceMonitor for each metrics Service.
+   * @default false
+   */
+  readonly serviceMonitor?: boolean | ServiceMonitorSettings;
+  /**
+   * Who may read authenticated metrics.
+   * @default - nobody
+   */
+  readonly metricsReaders?: readonly Subject[];
+  /**
+   * Adds a NetworkPolicy that admits traffic to served ports alone, and to metrics only from `metricsFrom` if given.
+   * @default false
+   */
+  readonly networkPolicy?: boolean | { readonly metricsFrom?: readonly NetworkPolicyPeer[] };
+  /**
+   * CRDs to use instead of the operator's own of the same names (other kinds in the list are passed over), or
+   * `'existing'` to emit none because they are managed elsewhere.
+   * @default - the operator's own
+   */
+  readonly crds?: readonly Manifest[] | 'existing';
+  /**
+   * More objects. They get the namespace if they name none, and the settings for all.
+   * @default - none
+   */
+  readonly extraObjects?: readonly Manifest[];
+  /**
+   * Changes made after all other settings, and before the checks.
+   * @default - none
+   */
+  readonly patches?: readonly Patch[];
+  /**
+   * Findings to accept.
+   * @default - none
+   */
+  readonly waive?: readonly Waiver[];
+}

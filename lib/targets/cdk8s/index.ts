@@ -1,0 +1,1 @@
+export { Operator, Resources, type InstallConstruct, type OperatorAccount, type OperatorOptions } from './constructs';

@@ -1,0 +1,28 @@
+import { idOf, type KubeObject } from '../../manifests/object';
+import { findStrings, memoize } from '../../values/json';
+import type { Problem } from '../../values/problem';
+
+const GO_NUMBER = /^[-+]?(0x[\da-f]+|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
+// The spellings that cdk8s's writer knows as numbers, and so quotes.
+const QUOTED = /^[-+]?(0b[01_]+|0x[\da-fA-F_]+|\d[\d_]*|(\d[\d_]*)?(\.[\d_]*)?[eE][-+]?\d+|(\d[\d_]*)?\.[\d_]*)$/;
+// Characters that it writes raw and that kubectl refuses or takes for a line break, and blocks that kubectl misreads.
+const BROKEN = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]|^\n*\t[^]*\n|^\n+\t|^(?=[^]* )(?=[^]*\n)[ \t\n]*$/;
+
+/** Whether kubectl would refuse or misread `text` as cdk8s writes it. A library cannot choose that quoting. */
+export function isCorruptedByCdk8s(text: string): boolean {
+  if (BROKEN.test(text)) return true;
+  return /^[-+.\d]/.test(text) && GO_NUMBER.test(text.replaceAll('_', '')) && !QUOTED.test(text);
+}
+
+const pathsIn = memoize((value: object) => findStrings(value, isCorruptedByCdk8s));
+
+export function corruptedStrings(object: KubeObject): Problem[] {
+  const { spec, ...rest } = object;
+  const inSpec = typeof spec === 'object' && spec !== null ? pathsIn(spec) : [];
+  return [...pathsIn(rest), ...inSpec.map((path) => `spec${path.startsWith('[') ? '' : '.'}${path}`)].map((path) => ({
+    path: `${idOf(object)} ${path}`,
+    message:
+      'is text that kubectl would refuse or change, the way cdk8s writes it: a spelling such as 0o17, a control character, ' +
+      'a leading tab or only white space. Change it, or emit this install with writeManifests, which quotes it.',
+  }));
+}

@@ -1,0 +1,1 @@
+export { connect, createCluster, type Cluster, type KubectlResult } from './cluster';

@@ -1,0 +1,126 @@
+/** A JSON object. Any key may occur, `constructor` and `__proto__` too: read with `own`, write with `put`. */
+export type JsonMap = Record<string, unknown>;
+
+/** A map of text, such as labels. */
+export type TextMap = Readonly<Record<string, string>>;
+
+/** Whether `value` is a plain object, from any realm. */
+export function isMap(value: unknown): value is JsonMap {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
+  return map && Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
+export function put<T>(map: Record<string, T>, key: string, value: NoInfer<T>): void {
+  if (key !== '__proto__') map[key] = value;
+  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function mapValues<T, U>(map: Readonly<Record<string, T>>, change: (value: T, key: string) => U) {
+  const result: Record<string, U> = {};
+  for (const key of Object.keys(map)) put(result, key, change(map[key] as T, key));
+  return result;
+}
+
+/** A copy without the keys whose value is `undefined`. */
+export function defined<T extends object>(map: T): T {
+  const result: JsonMap = {};
+  for (const key of Object.keys(map)) {
+    const value = (map as JsonMap)[key];
+    if (value !== undefined) put(result, key, value);
+  }
+  return result as T;
+}
+
+/** `undefined` for an empty list or map, so that `defined` drops its key. */
+export function unlessEmpty<T extends object>(value: T | null | undefined): T | undefined {
+  return value && Object.keys(value).length > 0 ? value : undefined;
+}
+
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+/** Orders by UTF-16 code unit, which no locale changes. */
+export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+export function sortKeys<T>(map: Readonly<Record<string, T>>): Record<string, T> {
+  return Object.fromEntries(Object.entries(map).sort(([a], [b]) => byText(a, b)));
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** A deep copy in which `change` has replaced each string value. */
+export function mapStrings(value: unknown, change: (text: string) => unknown): unknown {
+  if (typeof value === 'string') return change(value);
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change));
+  return isMap(value) ? mapValues(value, (item) => mapStrings(item, change)) : value;
+}
+
+export const clone = <T>(value: T): T => mapStrings(value, (text) => text) as T;
+
+/** JSON text that does not depend on the order of keys. */
+export function canonical(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) => (isMap(item) ? sortKeys(item) : item));
+}
+
+export const childPath = (path: string, key: string | number): string => {
+  if (typeof key === 'number') return `${path}[${key}]`;
+  if (!/^[A-Za-z_$][\w$-]*$/.test(key)) return `${path}[${JSON.stringify(key)}]`;
+  return path ? `${path}.${key}` : key;
+};
+
+/** The paths of the keys and string values that `test` picks out. */
+export function findStrings(value: unknown, test: (text: string, isKey: boolean) => boolean): string[] {
+  const found: string[] = [];
+  const trail: (string | number)[] = [];
+  const note = () => found.push(trail.reduce<string>(childPath, ''));
+  const enter = (key: string | number, item: unknown) => {
+    trail.push(key);
+    if (typeof key === 'string' && test(key, true)) note();
+    visit(item);
+    trail.pop();
+  };
+  const visit = (item: unknown): void => {
+    if (typeof item === 'string') {
+      if (test(item, false)) note();
+    } else if (Array.isArray(item)) item.forEach((each, index) => enter(index, each));
+    else if (isMap(item)) for (const key of Object.keys(item)) enter(key, item[key]);
+  };
+  visit(value);
+  return found;
+}
+
+const settled = new WeakSet<object>();
+
+/** Freezes plain JSON without late values through and through, so that installs can share it without a copy. */
+export function settle<T extends object>(value: T): T {
+  const freeze = (item: unknown) => {
+    if (typeof item === 'object' && item !== null) Object.values(Object.freeze(item)).forEach(freeze);
+  };
+  freeze(value);
+  settled.add(value);
+  return value;
+}
+
+export const isSettled = (value: unknown): boolean => settled.has(value as object);
+
+/** Remembers a result for as long as its argument lives. The core never changes an object, so identity is enough. */
+export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const results = new WeakMap<K, V>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as V;
+  };
+}

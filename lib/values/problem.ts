@@ -1,0 +1,75 @@
+import { childPath } from './json';
+import { withoutPlaceholders } from './late';
+
+/** One thing wrong with a definition, a setting or an object. */
+export interface Problem {
+  /** Where the user wrote it, such as `labels.team`. */
+  readonly path: string;
+  /** The cause and the fix. */
+  readonly message: string;
+}
+
+/** The one error for bad input. Its message lists every problem. */
+export class ProblemsError extends Error {
+  override readonly name = 'ProblemsError';
+
+  /** `subject` is what has the problems, such as `operator "widgets"`. */
+  constructor(
+    subject: string,
+    readonly problems: readonly Problem[],
+  ) {
+    const lines = problems.map(({ path, message }) => `\n  ${path ? `${path}: ` : ''}${message}`);
+    const count = problems.length === 1 ? '1 problem' : `${problems.length} problems`;
+    super(withoutPlaceholders(`${subject} has ${count}:${lines.join('')}`));
+  }
+}
+
+/** A position in the user's input, and the list that collects what is wrong there. */
+export class Place {
+  constructor(
+    readonly path = '',
+    readonly problems: Problem[] = [],
+    /** Whether values here may be secret, and so are never shown. */
+    readonly secret = false,
+  ) {}
+
+  /** The position of a key or index below this one. */
+  at(...keys: (string | number)[]): Place {
+    return new Place(keys.reduce<string>(childPath, this.path), this.problems, this.secret);
+  }
+
+  /** Records a problem here, unless the same one is recorded already. */
+  report(message: string): undefined {
+    if (!this.problems.some((each) => each.path === this.path && each.message === message)) {
+      this.problems.push({ path: this.path, message });
+    }
+  }
+
+  /** A value as a message may show it: scalars in full unless they may be secret, anything else by its type. */
+  show(value: unknown): string {
+    if (value === undefined) return 'nothing';
+    if (value === null) return 'null';
+    if (Array.isArray(value)) return 'a list';
+    if (typeof value === 'object') return 'an object';
+    if (typeof value === 'function' || typeof value === 'symbol' || this.secret) return `a ${typeof value}`;
+    if (typeof value !== 'string') return String(value);
+    return JSON.stringify(value.length > 100 ? `${value.slice(0, 100)}...` : value);
+  }
+}
+
+/** `Did you mean ...?` for a near miss, otherwise the list of what is known. */
+export function suggest(given: string, known: readonly string[]): string {
+  const letters = (word: string) => word.toLowerCase().replace(/[^a-z0-9]/g, '');
+  const typed = letters(given);
+  const near = (word: string) => {
+    const [a, b] = [letters(word), typed];
+    let start = 0;
+    while (start < a.length && a[start] === b[start]) start++;
+    let end = 0;
+    while (end < Math.min(a.length, b.length) - start && a.at(-1 - end) === b.at(-1 - end)) end++;
+    return Math.max(a.length, b.length) - start - end <= (b.length > 4 ? 2 : 1);
+  };
+  const match = known.find((word) => letters(word) === typed) ?? known.find(near);
+  if (match !== undefined) return `Did you mean "${match}"?`;
+  return known.length > 0 ? `Use one of: ${known.join(', ')}.` : 'Remove it.';
+}

@@ -1,0 +1,216 @@
+import { isMap, isSettled, put, type JsonMap } from './json';
+import { guard, isLate, isPending, isStringifiedOutput, placeholderFor } from './late';
+import { Place, ProblemsError, suggest } from './problem';
+
+/**
+ * Reads one piece of input: returns a checked copy, and reports what is wrong at `place`. A value of the wrong type
+ * gives `undefined`, so that reading goes on and one error can list every problem.
+ */
+export type Shape<T> = (value: unknown, place: Place) => T | undefined;
+
+/** What a shape returns. */
+export type ShapeOf<S> = S extends Shape<infer T> ? T : never;
+
+/** Judges text. Returns nothing if it is fine, else the rest of a sentence that begins `got "x", but`. */
+export type TextRule = (text: string) => string | undefined;
+
+/** Shapes by field name. */
+export type Fields = Readonly<Record<string, Shape<unknown>>>;
+/** What the shapes of these fields return. */
+export type Read<F extends Fields> = { readonly [K in keyof F]: ShapeOf<F[K]> };
+
+/** How deep objects may nest. */
+export const MAX_DEPTH = 200;
+
+const MUST_BE_PLAIN =
+  'got a late value (a Pulumi Output), but this decides which objects exist, so it must be known now. Pass a plain value.';
+const STRINGIFIED =
+  "holds Pulumi's help text, so an Output was put in a template string or JSON.stringify. Use pulumi.interpolate.";
+
+function wrongType(value: unknown, place: Place, wanted: string): undefined {
+  if (isLate(value) || isPending(value)) return place.report(MUST_BE_PLAIN);
+  const fix = wanted === 'text' && typeof value !== 'object' ? ' Put it in quotes.' : '';
+  return place.report(`got ${place.show(value)}, but it must be ${wanted}.${fix}`);
+}
+
+/** Plain text that passes `rule`. */
+export const text =
+  (rule?: TextRule): Shape<string> =>
+  (value, place) => {
+    if (typeof value !== 'string' || isPending(value)) return wrongType(value, place, 'text');
+    if (isStringifiedOutput(value)) return place.report(STRINGIFIED);
+    const fault = rule?.(value);
+    if (fault) place.report(`got ${place.show(value)}, but ${fault}`);
+    return value;
+  };
+
+/** Text that may be late. A late one becomes a placeholder, and is held to `rule` once known. */
+export const leaf = (rule?: TextRule): Shape<string> => {
+  const plain = text(rule);
+  return (value, place) => {
+    if (!isLate(value) && !isPending(value)) return plain(value, place);
+    if (!rule && !isLate(value)) return value as string;
+    return guard(isLate(value) ? placeholderFor(value) : (value as string), (known) => {
+      // Nothing tells the core whether a late value is a secret, so none is shown.
+      const later = new Place(place.path, [], true);
+      plain(known, later);
+      if (later.problems.length > 0) throw new ProblemsError('a late value', later.problems);
+    });
+  };
+};
+
+/** `true` or `false`. */
+export const boolean: Shape<boolean> = (value, place) =>
+  typeof value === 'boolean' ? value : wrongType(value, place, 'true or false');
+
+/** A whole number from `min` to `max`. */
+export const integer =
+  (min: number, max = 2 ** 31 - 1): Shape<number> =>
+  (value, place) =>
+    typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max
+      ? value
+      : wrongType(value, place, `a whole number from ${min} to ${max}`);
+
+/** One of the given values. */
+export const oneOf =
+  <const T extends string | boolean>(...allowed: T[]): Shape<T> =>
+  (value, place) =>
+    allowed.includes(value as T)
+      ? (value as T)
+      : wrongType(value, place, `one of ${allowed.map((each) => JSON.stringify(each)).join(', ')}`);
+
+/** A list. With `ifEmpty`, an empty one is a problem, and that text says why. */
+export const list =
+  <T>(item: Shape<T>, ifEmpty?: string): Shape<readonly T[]> =>
+  (value, place) => {
+    if (isLate(value) || !Array.isArray(value)) return wrongType(value, place, 'a list');
+    if (value.length === 0 && ifEmpty) return place.report(`got an empty list. ${ifEmpty}`);
+    return value.map((each, index) => item(each, place.at(index))).filter((each) => each !== undefined);
+  };
+
+/** A map with any keys that pass `keyRule`. Entries that are `undefined` are dropped. */
+export const map =
+  <T>(item: Shape<T>, keyRule?: TextRule): Shape<Readonly<Record<string, T>>> =>
+  (value, place) => {
+    if (isLate(value) || !isMap(value)) return wrongType(value, place, 'a map');
+    const result: Record<string, T> = {};
+    for (const [key, each] of Object.entries(value)) {
+      if (each === undefined) continue;
+      if (isStringifiedOutput(key) || isPending(key)) {
+        place.report('has a key made from a late value (a Pulumi Output). Keys must be plain text.');
+        continue;
+      }
+      const fault = keyRule?.(key);
+      if (fault) place.at(key).report(`got the key ${JSON.stringify(key)}, but ${fault}`);
+      const read = item(each, place.at(key));
+      if (read !== undefined) put(result, key, read);
+    }
+    return result;
+  };
+
+/** An object with `optional` and `required` fields and no others. `null` counts as absent. */
+export function object<O extends Fields, R extends Fields = Record<never, never>>(
+  optional: O,
+  required?: R,
+): Shape<Partial<Read<O>> & Read<R>> {
+  const fields = new Map(Object.entries<Shape<unknown>>({ ...required, ...optional }));
+  const needed = Object.keys(required ?? {});
+  return (value, place) => {
+    if (isLate(value) || !isMap(value)) return wrongType(value, place, 'an object');
+    const result: JsonMap = {};
+    for (const [key, each] of Object.entries(value)) {
+      const field = fields.get(key);
+      if (!field) place.at(key).report(`is not a known key. ${suggest(key, [...fields.keys()])}`);
+      const read = field && each !== undefined && each !== null ? field(each, place.at(key)) : undefined;
+      if (read !== undefined) result[key] = read;
+    }
+    const missing = needed.filter((key) => result[key] === undefined);
+    for (const key of missing) if ((value[key] ?? null) === null) place.at(key).report('is required. Add it.');
+    return missing.length > 0 ? undefined : (result as Partial<Read<O>> & Read<R>);
+  };
+}
+
+/** One of several object shapes, chosen by the value of the field `key`. */
+export const variant =
+  <V extends Fields>(key: string, variants: V): Shape<ShapeOf<V[keyof V]>> =>
+  (value, place) => {
+    if (isLate(value) || !isMap(value)) return wrongType(value, place, 'an object');
+    const name = oneOf(...Object.keys(variants))(value[key], place.at(key));
+    return name === undefined ? undefined : (variants[name]?.(value, place) as ShapeOf<V[keyof V]>);
+  };
+
+/** `ifMap` for a plain object, `otherwise` for anything else. */
+export const mapOr =
+  <A, B>(ifMap: Shape<A>, otherwise: Shape<B>): Shape<A | B> =>
+  (value, place) =>
+    !isLate(value) && isMap(value) ? ifMap(value, place) : otherwise(value, place);
+
+/** Reads with `shape`, then converts or further checks the result. */
+export const refine =
+  <T, U>(shape: Shape<T>, next: (value: T, place: Place) => U | undefined): Shape<U> =>
+  (value, place) => {
+    const read = shape(value, place);
+    return read === undefined ? undefined : next(read, place);
+  };
+
+/** Like `shape`, but messages never show a value. */
+export const secret =
+  <T>(shape: Shape<T>): Shape<T> =>
+  (value, place) =>
+    shape(value, new Place(place.path, place.problems, true));
+
+/** A function, taken on trust. */
+export const callback =
+  <F>(): Shape<F> =>
+  (value, place) =>
+    typeof value === 'function' ? (value as F) : wrongType(value, place, 'a function');
+
+/** Any JSON, copied, with late values at any depth. The caller vouches for `T`. */
+export const json =
+  <T>(): Shape<T> =>
+  (value, place) => {
+    const trail: (string | number)[] = [];
+    let tooDeep = false;
+    const child = (key: string | number, item: unknown) => {
+      trail.push(key);
+      const result = copy(item);
+      trail.pop();
+      return result;
+    };
+    const copy = (item: unknown): unknown => {
+      if (typeof item === 'string') return isStringifiedOutput(item) ? place.at(...trail).report(STRINGIFIED) : item;
+      if (item === null || item === undefined || typeof item === 'boolean' || Number.isFinite(item)) return item;
+      if (isLate(item)) return placeholderFor(item);
+      if (tooDeep || isSettled(item)) return tooDeep ? undefined : item;
+      if (trail.length > MAX_DEPTH) {
+        tooDeep = true;
+        return place.report(`nests more than ${MAX_DEPTH} levels deep, or holds itself. Pass plain JSON.`);
+      }
+      if (Array.isArray(item)) return item.map((each, index) => child(index, each)).filter((x) => x !== undefined);
+      if (!isMap(item)) {
+        const what = typeof item === 'object' ? `a ${item.constructor.name}` : `a ${typeof item} that JSON cannot hold`;
+        return place.at(...trail).report(`got ${what}. Pass plain JSON: text, numbers, booleans, lists and maps.`);
+      }
+      const result: JsonMap = {};
+      for (const key of Object.keys(item)) {
+        const read = child(key, item[key]);
+        if (read !== undefined) put(result, key, read);
+      }
+      return result;
+    };
+    return copy(value) as T | undefined;
+  };
+
+/** A JSON object in Kubernetes' own field names, passed through as `T`. */
+export const jsonMap =
+  <T>(): Shape<T> =>
+  (value, place) =>
+    !isLate(value) && isMap(value) ? json<T>()(value, place) : wrongType(value, place, 'an object');
+
+/** Reads `value` as `shape`, or throws one error that lists every problem of `subject`. */
+export function read<T>(subject: string, shape: Shape<T>, value: unknown): T {
+  const place = new Place();
+  const result = shape(value, place);
+  if (result === undefined || place.problems.length > 0) throw new ProblemsError(subject, place.problems);
+  return result;
+}

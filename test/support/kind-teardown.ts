@@ -1,0 +1,3 @@
+export default function teardown() {
+  globalThis.testCluster.destroy();
+}
