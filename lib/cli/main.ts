@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+import { run } from './run';
+
+const { stdout, stderr } = process;
+
+// A reader such as `head` may leave early, which does not change the verdict. A full disk does.
+stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE') return;
+  stderr.write(`operator-constructs: cannot write the output: ${error.message}\n`);
+  process.exitCode = 2;
+});
+stderr.on('error', () => {});
+
+void run(process.argv.slice(2), {
+  out: (text) => stdout.write(text),
+  err: (text) => stderr.write(text),
+  colour: !!stdout.isTTY && stdout.hasColors(),
+}).then((status) => {
+  // process.exit would cut off output that a pipe has not yet taken.
+  process.exitCode ??= status;
+});
