@@ -1,0 +1,48 @@
+import { makeObject } from '../../authoring';
+import { kinds, type Intent, type KubeObject, type Metadata } from '../../index';
+import { GROUP, SYNC } from '../../schemas/openfeature/names';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+// flagd and the proxy never read a FeatureFlagSource, whose variables may hold credentials.
+const READ_FLAGS = { apiGroups: [GROUP], resources: ['featureflags'], verbs: ['get', 'list', 'watch'] };
+
+// The manager reads through a cache and writes whole objects. It never patches, deletes or writes a status.
+const CACHE = ['list', 'watch'];
+const WRITE = [...CACHE, 'create', 'update'];
+
+export const managerRights: Intent = {
+  watches: [kinds.Pod, kinds.ServiceAccount].map((kind) => ({ kind, verbs: CACHE })),
+  manages: [kinds.Deployment, kinds.Service, kinds.PodDisruptionBudget, kinds.Ingress].map((kind) => ({
+    kind,
+    verbs: WRITE,
+  })),
+  // The `file` provider copies a pod's blocking owner reference onto a ConfigMap, which may exist already.
+  owns: [kinds.ReplicaSet, kinds.StatefulSet, kinds.DaemonSet, kinds.Job].map((owner) => ({
+    child: kinds.ConfigMap,
+    owner,
+    adopts: true,
+    verbs: WRITE,
+  })),
+  grants: [READ_FLAGS],
+  rules: [
+    { apiGroups: [GROUP], resources: ['featureflagsources', 'flagds', 'inprocessconfigurations'], verbs: CACHE },
+    { apiGroups: ['gateway.networking.k8s.io'], resources: ['httproutes'], verbs: WRITE },
+    { apiGroups: [RBAC], resources: ['clusterrolebindings'], resourceNames: [SYNC], verbs: ['get', 'update'] },
+  ],
+};
+
+/** The role that lets flagd read flags. */
+export const flagReaderRole = (metadata: Metadata): KubeObject =>
+  makeObject(`${RBAC}/v1`, metadata.namespace ? 'Role' : 'ClusterRole', metadata, { rules: [READ_FLAGS] });
+
+/** Binds the operator's role for reading flags in the whole cluster. With no accounts it has no `subjects` key. */
+export function syncBinding(
+  metadata: Metadata,
+  accounts?: readonly { name: string; namespace?: string }[],
+): KubeObject {
+  return makeObject(`${RBAC}/v1`, 'ClusterRoleBinding', metadata, {
+    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: SYNC },
+    subjects: accounts?.map((account) => ({ kind: 'ServiceAccount', ...account })),
+  });
+}
