@@ -1,6 +1,9 @@
 import { withSyncOptions } from '../manifests/gitops';
-import { makeObject, type KubeObject } from '../manifests/object';
+import { makeObject, withMetadata, type KubeObject, type Metadata } from '../manifests/object';
 import { makeBinding, makeRole } from '../rbac/roles';
+import type { ReadSettings } from '../settings/read';
+import type { TextMap } from '../values/json';
+import type { Place } from '../values/problem';
 import type { Feature } from './feature';
 import { clusterName, metadataFor, type Part } from './part';
 import { makeService } from './services';
@@ -10,11 +13,16 @@ const REVIEWS = [
   { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
 ];
 
-function serviceMonitor(part: Part, path: string, authenticated: boolean): KubeObject[] {
-  const { settings, place } = part.site;
-  if (!settings.serviceMonitor) return [];
-  const { labels, endpoint } =
-    settings.serviceMonitor === true ? { labels: {}, endpoint: {} } : settings.serviceMonitor;
+/** The monitor that the settings ask for, of the Services with `labels`. */
+export function makeServiceMonitor(
+  metadata: Metadata,
+  matchLabels: TextMap,
+  { authenticated, ...target }: { port: string; path: string; authenticated: boolean },
+  { serviceMonitor }: ReadSettings,
+  place: Place,
+): KubeObject[] {
+  if (!serviceMonitor) return [];
+  const { labels, endpoint } = serviceMonitor === true ? { labels: {}, endpoint: {} } : serviceMonitor;
   if (authenticated && !(endpoint?.authorization && endpoint.tlsConfig)) {
     place
       .at('serviceMonitor', 'endpoint')
@@ -22,17 +30,12 @@ function serviceMonitor(part: Part, path: string, authenticated: boolean): KubeO
         'needs `authorization` and `tlsConfig`, since these metrics are authenticated and every scrape would fail. Add both.',
       );
   }
-  const metadata = { ...metadataFor(part, part.names.metricsService), labels: { ...part.labels, ...labels } };
   const spec = {
-    selector: { matchLabels: part.podSelector },
-    endpoints: [{ port: 'metrics', path, scheme: authenticated ? 'https' : 'http', ...endpoint }],
+    selector: { matchLabels },
+    endpoints: [{ ...target, scheme: authenticated ? 'https' : 'http', ...endpoint }],
   };
-  return [
-    withSyncOptions(
-      makeObject('monitoring.coreos.com/v1', 'ServiceMonitor', metadata, { spec }),
-      'SkipDryRunOnMissingResource=true',
-    ),
-  ];
+  const monitor = withMetadata(makeObject('monitoring.coreos.com/v1', 'ServiceMonitor', metadata, { spec }), labels);
+  return [withSyncOptions(monitor, 'SkipDryRunOnMissingResource=true')];
 }
 
 function readerRole(part: Part, path: string): KubeObject[] {
@@ -50,7 +53,13 @@ export function metricsFeature(part: Part): Feature {
   const port = part.listeners.metrics?.port;
   if (port === undefined) return {};
   const { path = '/metrics', authenticated = false } = part.definition.metrics ?? {};
-  const monitors = serviceMonitor(part, path, authenticated);
+  const monitors = makeServiceMonitor(
+    metadataFor(part, part.names.metricsService),
+    part.podSelector,
+    { port: 'metrics', path, authenticated },
+    part.site.settings,
+    part.site.place,
+  );
   return {
     objects: [
       makeService(part, part.names.metricsService, [{ name: 'metrics', port, targetPort: 'metrics' }]),

@@ -3,6 +3,7 @@ import type { Kind } from '../manifests/kinds';
 import type { Metadata } from '../manifests/object';
 import { suffixed } from '../manifests/syntax';
 import { channelName } from '../settings/channel';
+import { GKE_OPEN_PORTS } from '../settings/platform';
 import type { ReadComponentSettings, ReadSettings } from '../settings/read';
 import type { Names } from '../settings/settings';
 import { replicasFor } from '../settings/workloads';
@@ -80,8 +81,6 @@ export const metadataFor = (part: Part, name: string, annotations?: TextMap): Me
 });
 
 const DEFAULT_PORTS = { webhook: 9443, metrics: 8080, health: 8081 };
-// The firewall of a private GKE cluster lets the control plane reach only this port and 443.
-const GKE_OPEN_PORT = 10250;
 
 type Layer = { readonly given: ReadComponentSettings; readonly place: Place };
 
@@ -117,7 +116,9 @@ function listenersOf(site: Site, definition: ReadComponent, main: boolean, layer
     }
     const usual = listener.port ?? DEFAULT_PORTS[name];
     const forGke = name === 'webhook' && site.settings.platform === 'gke' && channelName(listener) && !onHost;
-    const port = layer?.given.ports?.[name] ?? (forGke && usual !== 443 ? GKE_OPEN_PORT : usual);
+    const port =
+      layer?.given.ports?.[name] ??
+      (forGke && !GKE_OPEN_PORTS.some((open) => open === usual) ? GKE_OPEN_PORTS[0] : usual);
     if (port !== usual && !channelName(listener)) {
       at.report(`got ${port}, but the operator always listens on ${usual} and has no flag to move it. Remove this.`);
     }

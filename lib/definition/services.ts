@@ -1,5 +1,6 @@
 import type { ServicePort } from 'kubernetes-types/core/v1';
-import { makeObject, type KubeObject } from '../manifests/object';
+import { makeObject, type KubeObject, type Metadata } from '../manifests/object';
+import type { ReadSettings } from '../settings/read';
 import { defined, own, unlessEmpty, type TextMap } from '../values/json';
 import { suggest } from '../values/problem';
 import type { Feature } from './feature';
@@ -22,23 +23,31 @@ export function portsOf({ definition, listeners }: Part): Record<string, number>
   }) as Record<string, number>;
 }
 
-function networkPolicy(part: Part): KubeObject[] {
-  const setting = part.site.settings.networkPolicy;
-  if (!setting || part.kind === 'Job') return [];
-  const from = setting === true ? undefined : setting.metricsFrom;
-  // The API server has no address that a policy could name, and the kubelet's probes are always let in.
-  const { health: _health, metrics, ...open } = portsOf(part);
-  const rule = (ports: number[]) => ({ ports: ports.map((port) => ({ protocol: 'TCP', port })) });
-  const ingress = [
-    ...(unlessEmpty(open) ? [rule(Object.values(open))] : []),
-    ...(metrics ? [defined({ from, ...rule([metrics]) })] : []),
-  ];
-  const spec = defined({
-    podSelector: { matchLabels: part.podSelector },
-    policyTypes: ['Ingress'],
-    ingress: unlessEmpty(ingress),
+/** The policy that the settings ask for, which admits traffic to these ports of the pods with `matchLabels`. */
+export function makeNetworkPolicy(
+  metadata: Metadata,
+  matchLabels: TextMap,
+  served: readonly { protocol: string; port: number; metrics: boolean }[],
+  { networkPolicy }: ReadSettings,
+): KubeObject[] {
+  if (!networkPolicy) return [];
+  // Other ports are open to all, since the API server has no address that a policy could name.
+  const ingress = [false, true].flatMap((metrics) => {
+    const ports = served.filter((each) => each.metrics === metrics).map(({ protocol, port }) => ({ protocol, port }));
+    const from = metrics && networkPolicy !== true ? networkPolicy.metricsFrom : undefined;
+    return ports.length > 0 ? defined({ from, ports }) : [];
   });
-  return [makeObject('networking.k8s.io/v1', 'NetworkPolicy', metadataFor(part, part.base), { spec })];
+  const spec = defined({ podSelector: { matchLabels }, policyTypes: ['Ingress'], ingress: unlessEmpty(ingress) });
+  return [makeObject('networking.k8s.io/v1', 'NetworkPolicy', metadata, { spec })];
+}
+
+function networkPolicy(part: Part): KubeObject[] {
+  // The kubelet's probes are always let in.
+  const { health: _health, ...open } = portsOf(part);
+  const ports = Object.entries(open).map(([name, port]) => ({ protocol: 'TCP', port, metrics: name === 'metrics' }));
+  return part.kind === 'Job'
+    ? []
+    : makeNetworkPolicy(metadataFor(part, part.base), part.podSelector, ports, part.site.settings);
 }
 
 /** The component's further Services, its network policy, and the flags that tell it its ports. */

@@ -83,9 +83,8 @@ function admissionWebhook(webhook: ReadAdmission, index: number, part: Part, cli
 /** The configurations, Service, certificate and CRD conversions of a component's webhooks. */
 export function webhooksFeature(part: Part, crds: readonly KubeObject[]): Feature {
   const { names, site, definition } = part;
-  const port = part.listeners.webhook?.port;
   const all = definition.webhooks ?? [];
-  if (port === undefined) return {};
+  if (all.length === 0) return {};
 
   const conversions = new Map(
     all.flatMap((each) =>
@@ -124,10 +123,6 @@ export function webhooksFeature(part: Part, crds: readonly KubeObject[]): Featur
     [{ name: 'https', port: 443, targetPort: 'webhook' }],
     trust.serviceAnnotations,
   );
-  if (site.settings.platform === 'gke' && port !== 10250 && port !== 443) {
-    const message = `sends webhook calls to port ${port}, which the default firewall of a private GKE cluster blocks`;
-    site.notices.push(toFinding(notices.gkeWebhookPort, { object: service, path: 'spec.ports[0]', message }));
-  }
   for (const name of conversions.keys()) {
     if (crds.some((crd) => crd.metadata.name === name)) continue;
     const message = `converts ${name}, but that CRD is not part of this install, so nothing here makes it call this Service`;

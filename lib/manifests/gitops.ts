@@ -1,11 +1,11 @@
 import type { ClusterRole, RoleBinding } from 'kubernetes-types/rbac/v1';
 import { defined, isMap, memoize, own, unique } from '../values/json';
-import { isKind, kinds } from './kinds';
+import { isKind, kinds, type Kind } from './kinds';
+import { sourceOfSpec } from './loaded-specs';
 import { typed, withMetadata, withNamespace, type KubeObject } from './object';
 import { ObjectSet } from './object-set';
 import { inApplyOrder, stageOf, SYNC_WAVE } from './order';
 import { isFilledInLater, withEncodedData } from './secrets';
-import type { Kind } from './kinds';
 
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
@@ -14,7 +14,7 @@ export const ANNOTATION_LIMIT = 262_144;
 
 // kubectl's JSON writer spends six bytes on each of <, > and &.
 const jsonBytes = memoize((value: object) => {
-  const text = JSON.stringify(value);
+  const text = sourceOfSpec(value)?.json ?? JSON.stringify(value);
   return Buffer.byteLength(text) + 5 * (text.match(/[<>&]/g)?.length ?? 0);
 });
 

@@ -1,6 +1,7 @@
 import { defined, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
-import { isPending } from '../values/late';
+import { isLate, isPending } from '../values/late';
 import * as shape from '../values/shape';
+import { sharedSpec } from './loaded-specs';
 
 /** An object's `metadata`. */
 export interface Metadata {
@@ -71,18 +72,20 @@ export function withNamespace(object: KubeObject, namespace: string | undefined)
   return { ...object, metadata: defined({ ...object.metadata, namespace }) };
 }
 
+const copied: shape.Shape<KubeObject> = (value, place) => {
+  if (isSettled(value)) return value as KubeObject;
+  const spec = isLate(value) ? undefined : sharedSpec((value as KubeObject | undefined)?.spec);
+  const copy = shape.jsonMap<KubeObject>()(spec ? { ...(value as KubeObject), spec: null } : value, place);
+  return copy && spec ? { ...copy, spec } : copy;
+};
+
 /** Reads one object. Its values are never shown, since it may be a Secret or wrap one. */
-export const manifest: shape.Shape<KubeObject> = shape.refine(
-  shape.secret((value, place) =>
-    isSettled(value) ? (value as KubeObject) : shape.jsonMap<KubeObject>()(value, place),
-  ),
-  (object, place) => {
-    const name: unknown = (object.metadata as Metadata | undefined)?.name;
-    const fields = Object.entries({ apiVersion: object.apiVersion, kind: object.kind, 'metadata.name': name });
-    const missing = fields.filter(([, value]) => typeof value !== 'string' || value === '').map(([key]) => key);
-    if (missing.length > 0) return place.report(`is no Kubernetes object: it needs ${missing.join(', ')} as text.`);
-    const late = fields.filter(([, value]) => isPending(value)).map(([key]) => key);
-    if (late.length > 0) return place.report(`has a late ${late.join(', ')}, which identifies it. Pass plain text.`);
-    return object;
-  },
-);
+export const manifest: shape.Shape<KubeObject> = shape.refine(shape.secret(copied), (object, place) => {
+  const name: unknown = (object.metadata as Metadata | undefined)?.name;
+  const fields = Object.entries({ apiVersion: object.apiVersion, kind: object.kind, 'metadata.name': name });
+  const missing = fields.filter(([, value]) => typeof value !== 'string' || value === '').map(([key]) => key);
+  if (missing.length > 0) return place.report(`is no Kubernetes object: it needs ${missing.join(', ')} as text.`);
+  const late = fields.filter(([, value]) => isPending(value)).map(([key]) => key);
+  if (late.length > 0) return place.report(`has a late ${late.join(', ')}, which identifies it. Pass plain text.`);
+  return object;
+});

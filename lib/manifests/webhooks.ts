@@ -31,3 +31,16 @@ export function intercepts(
       (!operation || has(rule.operations, operation)),
   );
 }
+
+/** A Service that the API server calls. */
+export type CalledService = admission.ServiceReference;
+
+/** The Services that an object has the API server call: for admission, conversion or an aggregated API. */
+export function calledServices(object: KubeObject): CalledService[] {
+  type Caller = { service?: CalledService };
+  const { spec } = typed<{ spec?: Caller & { conversion?: { webhook?: { clientConfig?: Caller } } } }>(object);
+  const callers: (Caller | undefined)[] = webhooksOf(object).map((webhook) => webhook?.clientConfig);
+  if (isKind(object, kinds.APIService)) callers.push(spec);
+  if (isKind(object, kinds.CustomResourceDefinition)) callers.push(spec?.conversion?.webhook?.clientConfig);
+  return callers.flatMap((caller) => caller?.service ?? []);
+}

@@ -1,24 +1,63 @@
-import { readFileSync } from 'node:fs';
-import { CORE_SCHEMA, loadAll, mergeTag } from 'js-yaml';
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { KubeObject } from './object';
+import { parseManifests } from './yaml-parse';
 
-/** Where an object was loaded from. */
-export interface Origin {
-  readonly file: string;
-  /** The line of a field such as `spec.ports[0]`, or of the nearest thing around it that exists. */
-  line(path?: string): number;
+export { originOf, parseManifests, type Origin } from './yaml-parse';
+
+const MAX_BYTES = 128 * 2 ** 20;
+const TOO_LARGE = `is larger than ${MAX_BYTES / 2 ** 20} MiB, which is the limit. Split it into several files.`;
+
+// A pipe has no size to ask for, so the limit is held while reading.
+function readBytes(descriptor: number, name: string, expected: number): Buffer {
+  const chunks: Buffer[] = [];
+  for (let total = 0; ;) {
+    const chunk = Buffer.allocUnsafe(Math.max(expected - total, 2 ** 16));
+    const count = readSync(descriptor, chunk);
+    if (count === 0) return Buffer.concat(chunks);
+    if ((total += count) > MAX_BYTES) throw new Error(`${name} ${TOO_LARGE}`);
+    chunks.push(chunk.subarray(0, count));
+  }
 }
 
-const origins = new WeakMap<object, Origin>();
-
-export const originOf = (object: KubeObject): Origin | undefined => origins.get(object);
-
-/** The objects in YAML or JSON text. `file` names it in errors. */
-export function parseManifests(text: string, file: string): KubeObject[] {
-  return loadAll(text, { filename: file, schema: CORE_SCHEMA.withTags(mergeTag) }).filter(Boolean) as KubeObject[];
+/** The text of a file, or of standard input for `-`. */
+export function readText(path: string): string {
+  const size = path === '-' ? 0 : statSync(path).size;
+  if (size > MAX_BYTES) throw new Error(`${path} ${TOO_LARGE}`);
+  const descriptor = path === '-' ? 0 : openSync(path, 'r');
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readBytes(descriptor, path, size));
+  } catch (error) {
+    if ((error as { code?: string }).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    throw new Error(`${path} is not UTF-8 text. Unpack it if it is compressed, or save it as UTF-8.`, { cause: error });
+  } finally {
+    if (path !== '-') closeSync(descriptor);
+  }
 }
 
-/** Reads files and folders as kubectl does. */
+function filesIn(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules' && !/^kustomization\.ya?ml$/i.test(name))
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) return filesIn(path);
+      return /\.(ya?ml|json)$/i.test(entry.name) ? path : [];
+    });
+}
+
+/**
+ * Reads YAML or JSON as kubectl does, into plain objects. A path is a file, `-` for standard input, or a folder, whose
+ * `.yaml`, `.yml` and `.json` files are read at any depth in name order, less hidden ones and `kustomization.yaml`.
+ * Bad input throws an error with the file, the line and the cause.
+ */
 export function loadManifests(...paths: string[]): KubeObject[] {
-  return paths.flatMap((path) => parseManifests(readFileSync(path, 'utf8'), path));
+  return paths.flatMap((path) => {
+    if (path === '-') return parseManifests(readText(path), '<stdin>');
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (!found) throw new Error(`${path} does not exist. Pass a file or folder on this machine; download a URL first.`);
+    const files = found.isDirectory() ? filesIn(path) : [path];
+    if (files.length === 0) throw new Error(`${path} holds no .yaml, .yml or .json file. Check the path.`);
+    return files.flatMap((file) => parseManifests(readText(file), file));
+  });
 }

@@ -1,12 +1,11 @@
 import { imageReference, parseImage } from '../manifests/image';
 import type { KubeObject } from '../manifests/object';
-import { mapTexts } from '../manifests/texts';
+import { mapTexts, mapWords } from '../manifests/texts';
 
 // Operators name the images that they launch in flags, variables, config files and custom resources.
 
 const REGISTRIES =
   /^((index\.|registry-1\.)?docker\.io|quay\.io|ghcr\.io|([\w-]+\.)?gcr\.io|[\w-]+-docker\.pkg\.dev|registry\.[\w.-]+|public\.ecr\.aws|[\w.-]+\.ecr\.[\w.-]+|mcr\.microsoft\.com|[\w-]+\.azurecr\.io|nvcr\.io|docker\.elastic\.co|cr\.[\w.-]+)$/;
-const WORD = /[^\s,;="'`()[\]{}<>]+/g;
 const NAMES_IMAGE = /image|(^|[^a-z])img([^a-z]|$)/i;
 const NAMES_PART = /(pull.?(polic|secret)\w*|tag|version|label|annotation|path|dir|file|url|port|timeout)s?\W*$/i;
 const ENDS_IN_IMAGE = /image(.?name)?\W*$/i;
@@ -42,23 +41,20 @@ export interface ImageVisitor {
   /** Returns what to use instead of a registry host that stands alone. */
   source(host: string): string;
   /** Told of text that may or may not be an image. */
-  unsure(word: string, path: string): void;
+  unsure(path: string): void;
 }
 
 /** A copy in which `visit` has replaced the images that stand in text. `hosts` are registries known to be in use. */
 export function mapEmbeddedImages(object: KubeObject, hosts: ReadonlySet<string>, visit: ImageVisitor): KubeObject {
-  return mapTexts(object, (text, name, path) => {
-    let key = name;
-    let keyEnd = -1;
-    return text.replace(WORD, (word: string, offset: number) => {
-      // In a file or a script, the word before on the same line is the key.
-      const near = keyEnd >= 0 && !text.slice(keyEnd, offset).includes('\n');
-      const verdict =
-        (near && judge(word, key, hosts)) || judge(word, near || !/\s/.test(text.trim()) ? name : '', hosts);
-      if (word !== ':') [key, keyEnd] = [word, offset + word.length];
-      if (text[offset + word.length] === '=') return word;
-      if (verdict === 'unsure') visit.unsure(word, path());
-      return verdict === 'image' || verdict === 'source' ? visit[verdict](word) : word;
-    });
-  });
+  return mapTexts(object, (text, name, path) =>
+    // Most text is a number or a word, and can be passed over at once.
+    !/[/:.]/.test(text) && !NAMES_IMAGE.test(name)
+      ? text
+      : mapWords(text, name, (word, keys, next) => {
+          if (next === '=') return word;
+          const verdict = keys.map((key) => judge(word, key, hosts)).find(Boolean);
+          if (verdict === 'unsure') visit.unsure(path());
+          return verdict === 'image' || verdict === 'source' ? visit[verdict](word) : word;
+        }),
+  );
 }

@@ -77,7 +77,7 @@ export const applyImages: Step = (objects, pass) => {
     let object = mapEmbeddedImages(given, hosts, {
       image: (reference) => launched(reference),
       source: (host) => (registry === undefined ? host : derive([registry], (known) => known.replace(/\/$/, ''))),
-      unsure: (_word, path) => {
+      unsure: (path) => {
         const message = 'may name an image, and was not pointed at the mirror';
         if (registry !== undefined)
           pass.notices.push(toFinding(notices.imageMention, { object: given, path, message }));

@@ -1,8 +1,12 @@
-import type { Container, PodSpec } from 'kubernetes-types/core/v1';
+import type { Container, PodSpec, Service } from 'kubernetes-types/core/v1';
+import { notices, toFinding } from '../checks/notices';
+import type { Finding } from '../checks/rule';
 import { isKind, kinds } from '../manifests/kinds';
 import { typed, withMetadata, type KubeObject } from '../manifests/object';
-import { isWebhookConfiguration } from '../manifests/webhooks';
-import { accountOf, mapContainers, mapPodSpec, podTemplateOf } from '../manifests/workloads';
+import { ObjectSet } from '../manifests/object-set';
+import { selects } from '../manifests/selectors';
+import { calledServices, isWebhookConfiguration } from '../manifests/webhooks';
+import { accountOf, mapContainers, mapPodSpec, podSelectorOf, podTemplateOf } from '../manifests/workloads';
 import { makeBinding, makeRole } from '../rbac/roles';
 import { defined, unique } from '../values/json';
 import { merge } from '../values/merge';
@@ -88,7 +92,32 @@ function forOpenShift(objects: readonly KubeObject[]): KubeObject[] {
   });
 }
 
-export const applyPlatform: Step = (objects, { settings }) => {
+/** The firewall of a private GKE cluster lets the control plane reach only these ports of a pod. */
+export const GKE_OPEN_PORTS = [10250, 443] as const;
+
+function blockedOnGke(objects: readonly KubeObject[]): Finding[] {
+  const set = new ObjectSet(objects);
+  const calls = new Map(
+    objects.flatMap(calledServices).map((each) => [`${each.namespace}/${each.name}:${each.port}`, each]),
+  );
+  return [...calls.values()].flatMap(({ name, namespace, port = 443 }) => {
+    const object = set.find<Service>(kinds.Service, name, namespace);
+    if (!object) return [];
+    const target = object.spec?.ports?.find((each) => each.port === port)?.targetPort ?? port;
+    const named = set.workloads
+      .filter(({ template }) => selects(podSelectorOf(object), template.metadata?.labels))
+      .flatMap(({ template }) => template.spec.containers.flatMap(({ ports }) => ports ?? []))
+      .find((each) => each.name === target);
+    const number = named?.containerPort ?? target;
+    if (GKE_OPEN_PORTS.some((open) => open === number)) return [];
+    const message = `sends calls to port ${number}, which the default firewall of a private GKE cluster blocks`;
+    return toFinding(notices.gkeWebhookPort, { object, path: 'spec.ports', message });
+  });
+}
+
+export const applyPlatform: Step = (objects, pass) => {
+  const { settings } = pass;
+  if (settings.platform === 'gke') pass.notices.push(...blockedOnGke(objects));
   if (settings.platform === 'openshift') return forOpenShift(objects);
   if (settings.platform !== 'aks') return objects;
   // Otherwise AKS rewrites each namespace selector, which then drifts or conflicts.

@@ -1,8 +1,8 @@
 import { idOf, type KubeObject } from '../../manifests/object';
+import { goNumber } from '../../manifests/yaml-schema';
 import { findStrings, memoize } from '../../values/json';
 import type { Problem } from '../../values/problem';
 
-const GO_NUMBER = /^[-+]?(0x[\da-f]+|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
 // The spellings that cdk8s's writer knows as numbers, and so quotes.
 const QUOTED = /^[-+]?(0b[01_]+|0x[\da-fA-F_]+|\d[\d_]*|(\d[\d_]*)?(\.[\d_]*)?[eE][-+]?\d+|(\d[\d_]*)?\.[\d_]*)$/;
 // Characters that it writes raw and that kubectl refuses or takes for a line break, and blocks that kubectl misreads.
@@ -10,8 +10,7 @@ const BROKEN = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]|^\n*\t[^]*\n|^\n+\t|^(?=
 
 /** Whether kubectl would refuse or misread `text` as cdk8s writes it. A library cannot choose that quoting. */
 export function isCorruptedByCdk8s(text: string): boolean {
-  if (BROKEN.test(text)) return true;
-  return /^[-+.\d]/.test(text) && GO_NUMBER.test(text.replaceAll('_', '')) && !QUOTED.test(text);
+  return BROKEN.test(text) || (Number.isFinite(goNumber(text)) && !QUOTED.test(text));
 }
 
 const pathsIn = memoize((value: object) => findStrings(value, isCorruptedByCdk8s));

@@ -1,0 +1,30 @@
+import { isMap } from '../values/json';
+
+interface Loaded {
+  readonly json: string;
+  readonly text?: string;
+  copy?: object;
+}
+
+const loaded = new WeakMap<object, Loaded>();
+const copies = new WeakMap<object, Loaded>();
+
+/** Notes how a CRD's `spec` was loaded. These are most of a release's bytes, and are seldom changed. */
+export function rememberSpec(spec: object, text: string | undefined): void {
+  loaded.set(spec, { json: JSON.stringify(spec), text });
+}
+
+/** One private copy of a loaded `spec` for all who ask, unless it has been changed since it was loaded. */
+export function sharedSpec(spec: unknown): object | undefined {
+  if (!isMap(spec)) return undefined;
+  if (copies.has(spec)) return spec;
+  const source = loaded.get(spec);
+  if (!source || source.json !== JSON.stringify(spec)) return undefined;
+  source.copy ??= JSON.parse(source.json) as object;
+  copies.set(source.copy, source);
+  return source.copy;
+}
+
+/** The JSON and, where it can be reused, the YAML that a shared `spec` came from. */
+export const sourceOfSpec = (spec: object): { readonly json: string; readonly text?: string } | undefined =>
+  copies.get(spec);

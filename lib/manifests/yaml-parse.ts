@@ -1,0 +1,205 @@
+import { constructFromEvents, EVENT_ID, parseEvents, SCALAR_STYLE, YAMLException, type Event } from 'js-yaml';
+import { childPath, clone, isMap, type JsonMap } from '../values/json';
+import { MAX_DEPTH } from '../values/shape';
+import { rememberSpec } from './loaded-specs';
+import type { KubeObject } from './object';
+import { goNumber, KUBECTL_SCHEMA } from './yaml-schema';
+import { offsetsIn, specTextOf } from './yaml-source';
+
+/** How many values aliases may add to one file. Long text counts as one value for each 64 characters. */
+const MAX_EXPANSION = 1_000_000;
+
+/** Where an object was loaded from. */
+export interface Origin {
+  readonly file: string;
+  /** The line of a field such as `spec.ports[0]`, or of the nearest thing around it that exists. */
+  line(path?: string): number;
+}
+
+const origins = new WeakMap<object, Origin>();
+
+export const originOf = (object: KubeObject): Origin | undefined => origins.get(object);
+
+/** One document's text within its file. */
+class Document {
+  private offsets?: Map<string, number>;
+
+  constructor(
+    readonly file: string,
+    readonly text: string,
+    private readonly firstLine: () => number,
+  ) {}
+
+  lineAt(offset: number): number {
+    return this.firstLine() + countLines(this.text.slice(0, offset));
+  }
+
+  offsetOf(path: string): number {
+    this.offsets ??= offsetsIn(this.text);
+    for (let rest = path; ; rest = rest.replace(/(^|\.|\[)[^.[]*$/, '')) {
+      const offset = this.offsets.get(rest);
+      if (offset !== undefined || rest === '') return offset ?? 0;
+    }
+  }
+
+  fail(offset: number, message: string): never {
+    throw new Error(`${this.file}:${this.lineAt(offset)}: ${message}`);
+  }
+}
+
+function countLines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+// As kubectl does, split at `---` lines, or between the objects of a JSON stream.
+function documentsOf(text: string, file: string): Document[] {
+  const boundary = /^\s*\{\s*"/.test(text) ? /(?<=\}\n)\n*\{|\n---(?=\s|$)/g : /\n---(?=\s|$)/g;
+  const starts = [0];
+  for (const { 0: found, index } of text.matchAll(boundary)) {
+    const start = found.endsWith('{') ? index : index + 1;
+    // A directive such as `%YAML 1.1` belongs to the document after it.
+    if (text[text.lastIndexOf('\n', start - 2) + 1] !== '%') starts.push(start);
+  }
+  const lines = [1];
+  const lineOf = (index: number) => {
+    for (let known = lines.length; known <= index; known++) {
+      lines.push((lines[known - 1] ?? 1) + countLines(text.slice(starts[known - 1], starts[known])));
+    }
+    return lines[index] ?? 1;
+  };
+  return starts.map((start, index) => new Document(file, text.slice(start, starts[index + 1]), () => lineOf(index)));
+}
+
+// The library's own message quotes the source, which may be a Secret.
+function explain({ reason, mark }: YAMLException, { text }: Document): string {
+  if (reason.startsWith('duplicated mapping key')) {
+    const key = /^["']?([^\n:"']{1,100})/.exec(text.slice(mark?.position))?.[1] ?? '';
+    return `duplicate key "${key}": it occurs twice in one map. Remove one, or put "---" between two objects.`;
+  }
+  if (/maxDepth/.test(reason)) return `nests more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`;
+  if (/merge keys|maxTotalMergeKeys/.test(reason)) return TOO_MANY_ALIASES;
+  const line = text.slice(text.lastIndexOf('\n', (mark?.position ?? 0) - 1) + 1).split('\n', 1)[0] ?? '';
+  const hint = line.includes('{{')
+    ? 'If this is a Helm template, render it first.'
+    : /^\s*\t/.test(line)
+      ? 'Indent with spaces.'
+      : 'Check the indentation, and put text with special characters in quotes.';
+  return `invalid YAML: ${reason.replace(/\s*(".{2,}"|!<.*>|: .*$)/g, '')}. ${hint}`;
+}
+
+const TOO_MANY_ALIASES = `aliases expand to more than ${MAX_EXPANSION.toLocaleString('en')} values, which is the limit. Write them out.`;
+
+/** How many values `value` holds with its aliases written out. Each shared value is measured once. */
+function expandedSize(root: unknown, fail: (message: string) => never): number {
+  const measured = new Map<unknown, { size: number; depth: number } | undefined>();
+  const measure = (value: unknown, above: number): { size: number; depth: number } => {
+    if (typeof value !== 'object' || value === null) return { size: 1 + (String(value).length >> 6), depth: 0 };
+    if (!measured.has(value) && above <= MAX_DEPTH) {
+      measured.set(value, undefined);
+      const total = { size: 1, depth: 1 };
+      for (const child of Object.values(value)) {
+        const { size, depth } = measure(child, above + 1);
+        [total.size, total.depth] = [total.size + size, Math.max(total.depth, depth + 1)];
+      }
+      measured.set(value, total);
+    }
+    const result = measured.get(value);
+    if (result && above + result.depth <= MAX_DEPTH) return result;
+    return fail(
+      `an alias holds itself, or nests more than ${MAX_DEPTH} levels deep, which is the limit. Write it out.`,
+    );
+  };
+  return measure(root, 0).size;
+}
+
+// JSON has no infinity, and JavaScript would round a long integer in silence. A schema's bounds are floats anyway.
+function checkNumbers(document: Document, events: readonly Event[]) {
+  const { text } = document;
+  for (const event of events) {
+    if (event.type !== EVENT_ID.SCALAR || event.style !== SCALAR_STYLE.PLAIN || event.tagStart >= 0) continue;
+    const { valueStart, valueEnd } = event;
+    if (text.charCodeAt(valueStart) > 57 || valueEnd - valueStart < 4) continue;
+    const source = text.slice(valueStart, valueEnd);
+    const value = goNumber(source);
+    if (Number.isNaN(value))
+      document.fail(valueStart, 'JSON cannot hold an infinite or undefined number. Put it in quotes.');
+    if (value === undefined || !/^-?[1-9]\d{15,}$/.test(source) || String(value) === source) continue;
+    if (/(maximum|minimum)"?: *$/.test(text.slice(Math.max(0, valueStart - 12), valueStart))) continue;
+    document.fail(valueStart, 'this integer is too long to be held exactly. Put it in quotes if it is text.');
+  }
+}
+
+function whyNoObject(value: unknown): string | undefined {
+  if (!isMap(value)) return `it is ${Array.isArray(value) ? 'a list' : 'a single value'}, and an object is a map`;
+  const name = isMap(value.metadata) ? value.metadata.name : undefined;
+  const fields = Object.entries({ apiVersion: value.apiVersion, kind: value.kind, 'metadata.name': name });
+  const missing = fields.filter(([, each]) => (each ?? '') === '').map(([key]) => key);
+  if (missing.length > 0) return `it has no ${missing.join(', ')}`;
+  const [notText] = fields.find(([, each]) => typeof each !== 'string') ?? [];
+  return notText && `its ${notText} is not text, and needs quotes`;
+}
+
+function* objectsIn(value: unknown, path: string, document: Document): Iterable<KubeObject> {
+  const { kind, apiVersion, items, metadata } = (isMap(value) ? value : {}) as JsonMap;
+  const named = isMap(metadata) && !!metadata.name;
+  if (kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && Array.isArray(items) && !named)) {
+    if (!Array.isArray(items ?? []))
+      document.fail(document.offsetOf(childPath(path, 'items')), "a List's items must be a list.");
+    for (const [index, item] of ((items ?? []) as unknown[]).entries()) {
+      // The items of a typed list, as the API returns it, name no kind of their own.
+      const whole = kind !== 'List' && isMap(item) ? { apiVersion, kind: kind.slice(0, -4), ...item } : item;
+      yield* objectsIn(whole, childPath(childPath(path, 'items'), index), document);
+    }
+    return;
+  }
+  const why = whyNoObject(value);
+  if (why)
+    document.fail(
+      document.offsetOf(path),
+      `this is no Kubernetes object: ${why}. Mend it, or move it out of the input.`,
+    );
+  const within = (field: string) => (path && field && !field.startsWith('[') ? `${path}.${field}` : path + field);
+  origins.set(value as object, {
+    file: document.file,
+    line: (field = '') => document.lineAt(document.offsetOf(within(field))),
+  });
+  yield value as KubeObject;
+}
+
+/** The objects in YAML or JSON text, read as kubectl reads them. `file` names it in errors. */
+export function parseManifests(given: string, file: string): KubeObject[] {
+  const objects: KubeObject[] = [];
+  let expansion = 0;
+  // Joined files have a byte-order mark at the start of each part.
+  const lines = given.includes('\r') ? given.replace(/\r\n?/g, '\n') : given;
+  for (const document of documentsOf(lines.includes('\uFEFF') ? lines.replace(/^\uFEFF/gm, '') : lines, file)) {
+    const { text } = document;
+    let events: Event[], values: unknown[];
+    try {
+      events = parseEvents(text, { maxDepth: MAX_DEPTH });
+      values = constructFromEvents(events, { source: text, schema: KUBECTL_SCHEMA, maxTotalMergeKeys: MAX_EXPANSION });
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      return document.fail(error.mark?.position ?? 0, explain(error, document));
+    }
+    checkNumbers(document, events);
+    const alias = events.find((event) => event.type === EVENT_ID.ALIAS);
+    if (alias) {
+      const fail = (message: string) => document.fail(alias.anchorStart, message);
+      expansion += Math.max(0, expandedSize(values, fail) - events.length - (text.length >> 6));
+      if (expansion > MAX_EXPANSION) fail(TOO_MANY_ALIASES);
+      values = clone(values);
+    }
+    for (const value of values) {
+      if (value === null || (isMap(value) && Object.keys(value).length === 0)) continue;
+      for (const object of objectsIn(value, '', document)) {
+        objects.push(object);
+        if (object.kind !== 'CustomResourceDefinition' || !isMap(object.spec)) continue;
+        rememberSpec(object.spec, object === value ? specTextOf(text, events) : undefined);
+      }
+    }
+  }
+  return objects;
+}

@@ -1,0 +1,140 @@
+import type { Service, ServicePort } from 'kubernetes-types/core/v1';
+import type { RoleBinding } from 'kubernetes-types/rbac/v1';
+import { makeServiceMonitor } from '../definition/metrics';
+import { makeNetworkPolicy } from '../definition/services';
+import { isKind, kinds } from '../manifests/kinds';
+import { typed, type KubeObject } from '../manifests/object';
+import { sameNamespace, type ObjectSet } from '../manifests/object-set';
+import { selects } from '../manifests/selectors';
+import { accountOf, mapPodSpec, podSelectorOf, podTemplateOf } from '../manifests/workloads';
+import { isWorkloadOf, settingsOf, type Component } from '../settings/draft';
+import type { ReadSettings } from '../settings/read';
+import { defined, unique } from '../values/json';
+import type { Place } from '../values/problem';
+
+// The settings that a definition derives objects for, as far as a release's own objects say enough to do the same.
+
+const isMetrics = (name: unknown) => /metrics|prometheus/.test(String(name));
+
+function metricsPort({ metadata, spec }: Service): ServicePort | undefined {
+  const named = spec?.ports?.filter(({ name }) => name) ?? [];
+  return (
+    named.find(({ name, targetPort }) => isMetrics(name) || isMetrics(targetPort)) ??
+    (/metrics-s|metrics$/.test(metadata?.name ?? '') && named.length === 1 ? named[0] : undefined)
+  );
+}
+
+export function serviceMonitors(set: ObjectSet, settings: ReadSettings, place: Place): KubeObject[] {
+  if (!settings.serviceMonitor) return [];
+  const monitors = set.of<Service>(kinds.Service).flatMap((service) => {
+    const { name, namespace, labels } = service.metadata;
+    const port = metricsPort(service);
+    if (!port?.name || !labels) return [];
+    const endpoint = {
+      port: port.name,
+      path: '/metrics',
+      authenticated: /https/.test(port.name) || port.port === 8443,
+    };
+    return makeServiceMonitor({ name, namespace }, labels, endpoint, settings, place);
+  });
+  if (monitors.length === 0) {
+    place
+      .at('serviceMonitor')
+      .report('finds no labelled Service with a metrics port. Write the monitor in `extraObjects`.');
+  }
+  return monitors;
+}
+
+export function networkPolicies(set: ObjectSet, settings: ReadSettings): KubeObject[] {
+  return (settings.networkPolicy ? set.workloads : []).flatMap(({ object, template }) => {
+    if (!podSelectorOf(object)) return [];
+    const { name, namespace } = object.metadata;
+    const labels = template.metadata?.labels ?? {};
+    const declared = template.spec.containers.flatMap(({ ports }) => ports ?? []);
+    // A container need not declare the ports that its Services send to.
+    const served = set
+      .of<Service>(kinds.Service)
+      .filter(
+        (each) =>
+          sameNamespace(each.metadata.namespace, namespace) &&
+          podSelectorOf(each) &&
+          selects(podSelectorOf(each), labels),
+      )
+      .flatMap((each) => each.spec?.ports ?? [])
+      .flatMap(({ name, port, targetPort = port, protocol }) =>
+        typeof targetPort === 'number' ? { name, containerPort: targetPort, protocol } : [],
+      );
+    const all = [...declared, ...served];
+    const metrics = all.filter((each) => isMetrics(each.name)).map(({ containerPort }) => containerPort);
+    const ports = unique(all.map(({ containerPort, protocol = 'TCP' }) => `${protocol}/${containerPort}`)).map(
+      (each) => {
+        const [protocol = 'TCP', port] = each.split('/');
+        return { protocol, port: Number(port), metrics: metrics.includes(Number(port)) };
+      },
+    );
+    return makeNetworkPolicy({ name: `${name}-ingress`, namespace }, labels, ports, settings);
+  });
+}
+
+/** Runs components as the user's accounts, which are added to each binding of the account that they replace. */
+export function withUserAccounts(
+  given: readonly KubeObject[],
+  components: readonly Component[],
+  settings: ReadSettings,
+  place: Place,
+) {
+  if (settings.serviceAccount && !components.some(({ main }) => main)) {
+    place.at('serviceAccount').report('is for the main component, and none stands out. Set it under `components`.');
+  }
+  const external: string[] = [];
+  const objects = components.reduce((current, component) => {
+    const name = (
+      settingsOf(settings, component).serviceAccount ?? (component.main ? settings.serviceAccount : undefined)
+    )?.name;
+    const workload = current.find((object) => isWorkloadOf(component, object));
+    const spec = workload && podTemplateOf(workload)?.spec;
+    if (!name || !spec || accountOf(spec) === name) return current;
+    external.push(`ServiceAccount/${name}`);
+    return current.map((object) => {
+      if (object === workload) {
+        const automountServiceAccountToken = spec.automountServiceAccountToken ?? true;
+        return mapPodSpec(object, () =>
+          defined({ ...spec, serviceAccount: undefined, serviceAccountName: name, automountServiceAccountToken }),
+        );
+      }
+      if (!isKind(object, kinds.RoleBinding) && !isKind(object, kinds.ClusterRoleBinding)) return object;
+      const { subjects } = typed<RoleBinding>(object);
+      const isAccount = (each: { kind: string; name: string; namespace?: string }, wanted: string) =>
+        each.kind === 'ServiceAccount' && each.name === wanted && sameNamespace(each.namespace, component.namespace);
+      const old = subjects?.find((each) => isAccount(each, accountOf(spec)));
+      return old && !subjects?.some((each) => isAccount(each, name))
+        ? { ...object, subjects: [...(subjects ?? []), { ...old, name }] }
+        : object;
+    });
+  }, given);
+  return { objects, external };
+}
+
+const NEEDS_DEFINITION = {
+  ports: 'which flag moves a port',
+  names: 'where else a name is used',
+  selector: 'what else relies on a selector',
+  watchNamespaces: 'which flag limits the watch',
+  certificate: 'how the operator gets its certificate',
+  metricsReaders: 'how metrics are authorized',
+};
+
+/** Refuses the settings that need knowledge which no release holds. */
+export function refuseUnknowable(settings: ReadSettings, place: Place): void {
+  const layers = Object.entries(settings.components ?? {}).map(
+    ([name, given]) => [given, place.at('components', name)] as const,
+  );
+  for (const [given, at] of [[settings, place] as const, ...layers]) {
+    for (const [key, what] of Object.entries(NEEDS_DEFINITION)) {
+      if (!(key in given)) continue;
+      at.at(key).report(
+        `cannot be applied to a loaded release, which does not say ${what}. Use \`args\` and \`patches\`, or defineOperator.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,131 @@
+import { runRules } from '../checks/run';
+import { operatorFrom, type OperatorFunction } from '../install/install';
+import { isKind, kinds } from '../manifests/kinds';
+import { manifest, type KubeObject, type Manifest } from '../manifests/object';
+import { ObjectSet } from '../manifests/object-set';
+import { dnsLabel } from '../manifests/syntax';
+import type { KindRef, Ownership } from '../rbac/intent';
+import { intentFields } from '../rbac/intent-shape';
+import { chooseCrds } from '../settings/extras';
+import { runtimePods, type RuntimePods } from '../settings/forwarding';
+import { settingsShape } from '../settings/read';
+import { own } from '../values/json';
+import { Place, suggest } from '../values/problem';
+import * as shape from '../values/shape';
+import { networkPolicies, refuseUnknowable, serviceMonitors, withUserAccounts } from './additions';
+import { moveRelease } from './move';
+import { ownerRights } from './owners';
+import { componentsOf, homeOf } from './survey';
+
+/** What a release's YAML cannot say. */
+export interface ReleaseOptions {
+  /**
+   * Its name in messages and charts.
+   * @default - the name of its main or first workload
+   */
+  readonly name?: string;
+  /**
+   * The namespace that the files were written for.
+   * @default - that of most of its workloads, or the one in which its bindings expect its accounts
+   */
+  readonly namespace?: string;
+  /**
+   * The workload that `args` and the other settings of the main component are for.
+   * @default - the only long-running workload, if there is just one
+   */
+  readonly main?: string;
+  /**
+   * What it owns. Each account that may create the child gets the `/finalizers` right that it lacks.
+   * @default - unknown
+   */
+  readonly owns?: readonly (Ownership & { readonly owner: KindRef })[];
+  /**
+   * How its main workload receives settings for the pods that it launches.
+   * @default - no way, which users are told if it may create pods
+   */
+  readonly runtimePods?: RuntimePods;
+  /**
+   * The same for other workloads, by name.
+   * @default - none
+   */
+  readonly components?: Readonly<Record<string, { readonly runtimePods?: RuntimePods }>>;
+}
+
+const optionsShape = shape.object({
+  name: shape.text(),
+  namespace: shape.text(dnsLabel),
+  main: shape.text(),
+  owns: intentFields.owns,
+  runtimePods,
+  components: shape.map(shape.object({ runtimePods })),
+});
+
+const objectsShape = shape.list(manifest, 'Pass the objects of a release, as loadManifests gives them.');
+
+const isCrd = (object: KubeObject) => isKind(object, kinds.CustomResourceDefinition);
+
+/** Makes an operator of anybody's release, so that settings and targets work on it as on a defined one. */
+export function fromManifests(objects: readonly Manifest[], options: ReleaseOptions = {}): OperatorFunction {
+  const input = new Place();
+  const loaded = new ObjectSet(objectsShape(objects, input.at('objects')) ?? []);
+  const stated = optionsShape(options, input) ?? {};
+  const home = stated.namespace ?? homeOf(loaded);
+  const surveyed = componentsOf(loaded, home, stated.main).map((component) => {
+    const forwarding =
+      own(stated.components, component.name)?.runtimePods ?? (component.main ? stated.runtimePods : undefined);
+    return forwarding ? { ...component, runtimePods: forwarding } : component;
+  });
+
+  const names = surveyed.map(({ name }) => name);
+  const mention = (name: string, at: Place) =>
+    names.includes(name) || at.report(`"${name}" is no workload here. ${suggest(name, names)}`);
+  if (stated.main !== undefined) mention(stated.main, input.at('main'));
+  for (const name of Object.keys(stated.components ?? {})) mention(name, input.at('components', name));
+  const main = surveyed.find((each) => each.main);
+  if (stated.runtimePods && !main && stated.main === undefined) {
+    input
+      .at('runtimePods')
+      .report(`is for the main workload, and none stands out. Set \`main\` to one of: ${names.join(', ')}.`);
+  }
+  const name = stated.name ?? main?.name ?? names[0] ?? 'release';
+  let inherited: ReturnType<typeof runRules> | undefined;
+
+  return operatorFrom(settingsShape, (settings, place) => {
+    place.problems.unshift(...input.problems);
+    refuseUnknowable(settings, place);
+    const { crds, customKinds } = chooseCrds(loaded.all.filter(isCrd), settings.crds);
+    const chosen = new ObjectSet([...crds, ...loaded.all.filter((object) => !isCrd(object))], customKinds);
+    const moved =
+      settings.namespace === undefined
+        ? { objects: chosen.all, findings: [] }
+        : moveRelease(chosen, home, settings.namespace);
+    const namespace = settings.namespace ?? home;
+    const set = new ObjectSet(moved.objects, customKinds);
+    const components = surveyed.map((each, index) => ({
+      ...each,
+      namespace: set.workloads[index]?.object.metadata.namespace,
+    }));
+    const accounts = withUserAccounts(set.all, components, settings, place);
+    const owners = ownerRights(
+      accounts.objects === set.all ? set : new ObjectSet(accounts.objects, customKinds),
+      namespace,
+      stated.owns,
+      place,
+    );
+    return {
+      name,
+      namespace,
+      createNamespace: namespace !== home,
+      objects: [
+        ...accounts.objects,
+        ...owners.objects,
+        ...serviceMonitors(set, settings, place),
+        ...networkPolicies(set, settings),
+      ],
+      components,
+      context: { needs: owners.needs, external: accounts.external, customKinds },
+      notices: moved.findings,
+      inherited: () => (inherited ??= runRules(loaded.all, {})),
+    };
+  });
+}
