@@ -1,2 +1,40 @@
+import type { Manifest } from '../manifests/object';
+import { ObjectSet } from '../manifests/object-set';
+import * as shape from '../values/shape';
+import type { KubeObject } from '../manifests/object';
+import { ownerNeeds, ownerships } from './owns';
+import type { Finding } from './rule';
+import { runRules } from './run';
+import { waivers, waives, type Waiver } from './waiver';
+
 export type { Finding, Level } from './rule';
 export type { Waiver } from './waiver';
+
+/** What `check` may be told beyond the objects. */
+export interface CheckOptions {
+  /**
+   * Findings to accept.
+   * @default - none
+   */
+  readonly waive?: readonly Waiver[];
+  /**
+   * Which kinds the operator makes owners of which, each as `OWNER=CHILD`. Write a kind by its name, its plural or as
+   * `Kind.group`. A right that this calls for and that is missing is then an error.
+   * @default - none, so such rights are only guessed at, as `info`
+   */
+  readonly owns?: readonly string[];
+}
+
+const checkOptions = shape.object({ waive: waivers, owns: ownerships });
+
+/** Runs every rule on objects that are applied together. Bad objects give findings; only bad options throw. */
+export function check(objects: readonly Manifest[], options: CheckOptions = {}): Finding[] {
+  if (!Array.isArray(objects)) {
+    throw new TypeError('check takes a list of Kubernetes objects, such as `loadManifests` or `render` returns.');
+  }
+  const { waive = [], owns = [] } = shape.read('the options of check', checkOptions, options);
+  const needs = ownerNeeds(new ObjectSet(objects as KubeObject[]), owns);
+  return runRules(objects as KubeObject[], { needs }).filter(
+    (finding) => !waive.some((waiver) => waives(waiver, finding)),
+  );
+}

@@ -1,9 +1,9 @@
 import type { ClusterRole, PolicyRule, RoleBinding, Subject } from 'kubernetes-types/rbac/v1';
 import { kinds } from '../manifests/kinds';
 import type { KubeObject } from '../manifests/object';
-import { sameNamespace, type ObjectSet } from '../manifests/object-set';
+import type { ObjectSet } from '../manifests/object-set';
 import { selects } from '../manifests/selectors';
-import { memoize } from '../values/json';
+import { groupBy, memoize, unique } from '../values/json';
 import { coverage, flatten, type Account, type Permission } from './permission';
 
 /** The namespace of permissions from a RoleBinding that names none, and so lands wherever it is applied. */
@@ -13,21 +13,40 @@ export const APPLY_NAMESPACE = '(namespace of the install)';
 export interface Rights {
   /** Everything granted, each with the namespace of its binding. */
   readonly permissions: readonly Permission[];
-  /** Bound roles that the set does not hold, such as `view`. With any, a refusal is not certain. */
+  /** Bound roles whose rules are not known, such as `view`. With any, a refusal is not certain. */
   readonly unknownRoles: readonly string[];
   /** Whether the API server would allow the request. Without a namespace, it asks for the whole cluster. */
   can(request: Permission): boolean;
   /** Whether it would be allowed in at least one namespace, for at least one name. */
   canSomewhere(request: Permission): boolean;
+  /** Whether it is allowed, or one of the unknown roles could allow it. */
+  might(request: Permission): boolean;
 }
 
-const CLUSTER_ADMIN: PolicyRule[] = [
-  { apiGroups: ['*'], resources: ['*'], verbs: ['*'] },
-  { nonResourceURLs: ['*'], verbs: ['*'] },
-];
+const rule = (group: string, resource: string, verbs: string[], resourceNames?: string[]): PolicyRule => ({
+  apiGroups: [group],
+  resources: [resource],
+  verbs,
+  resourceNames,
+});
 
-/** The rules of a role, with those that aggregation gathers from other roles in the set. */
-export function rulesOf(role: KubeObject, set: ObjectSet, seen = new Set<KubeObject>()): PolicyRule[] {
+// The built-in roles whose rules are the same in every cluster.
+const FIXED_ROLES = new Map<string, PolicyRule[]>([
+  ['ClusterRole/cluster-admin', [rule('*', '*', ['*']), { nonResourceURLs: ['*'], verbs: ['*'] }]],
+  [
+    'ClusterRole/system:auth-delegator',
+    [
+      rule('authentication.k8s.io', 'tokenreviews', ['create']),
+      rule('authorization.k8s.io', 'subjectaccessreviews', ['create']),
+    ],
+  ],
+  [
+    'Role/extension-apiserver-authentication-reader',
+    [rule('', 'configmaps', ['get', 'list', 'watch'], ['extension-apiserver-authentication'])],
+  ],
+]);
+
+function gather(role: KubeObject, set: ObjectSet, seen: Set<KubeObject>): PolicyRule[] {
   seen.add(role);
   const { rules, aggregationRule } = role as ClusterRole;
   if (!aggregationRule) return rules ?? [];
@@ -35,44 +54,103 @@ export function rulesOf(role: KubeObject, set: ObjectSet, seen = new Set<KubeObj
   return set
     .of(kinds.ClusterRole)
     .filter((other) => aggregationRule.clusterRoleSelectors?.some((each) => selects(each, other.metadata.labels)))
-    .flatMap((other) => (seen.has(other) ? [] : rulesOf(other, set, seen)));
+    .flatMap((other) => (seen.has(other) ? [] : gather(other, set, seen)));
 }
 
-function names(subject: Subject, bindingNamespace: string | undefined, account: Account): boolean {
-  if (subject.kind === 'ServiceAccount') {
-    return subject.name === account.name && sameNamespace(subject.namespace || bindingNamespace, account.namespace);
-  }
-  if (subject.kind === 'User') return subject.name === `system:serviceaccount:${account.namespace}:${account.name}`;
-  const groups = ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${account.namespace}`];
-  return subject.kind === 'Group' && groups.includes(subject.name);
+const gathered = memoize((set: ObjectSet) => memoize((role: KubeObject) => gather(role, set, new Set())));
+
+/** The rules of a role, with those that aggregation gathers from other roles in the set. */
+export const rulesOf = (role: KubeObject, set: ObjectSet): PolicyRule[] => gathered(set)(role);
+
+export type Binding = RoleBinding & KubeObject;
+
+/** The bindings of both kinds. */
+export const bindingsIn = memoize((set: ObjectSet): Binding[] => [
+  ...set.of<RoleBinding>(kinds.ClusterRoleBinding),
+  ...set.of<RoleBinding>(kinds.RoleBinding),
+]);
+
+/** The role that a binding names, if the set holds it. */
+export function roleOf({ kind, roleRef, metadata }: Binding, set: ObjectSet): KubeObject | undefined {
+  if (roleRef.kind !== 'Role') return set.find(kinds.ClusterRole, roleRef.name);
+  return kind === 'RoleBinding' ? set.find(kinds.Role, roleRef.name, metadata.namespace) : undefined;
 }
+
+/** The service account that a subject names, in either of its two spellings. */
+export function accountNamedBy(subject: Subject, binding: KubeObject): Account | undefined {
+  if (subject.kind === 'ServiceAccount') {
+    const home = binding.kind === 'RoleBinding' ? binding.metadata.namespace : undefined;
+    return { name: subject.name, namespace: subject.namespace || home || undefined };
+  }
+  const [, namespace, name] = (subject.kind === 'User' && /^system:serviceaccount:(.+):(.+)$/.exec(subject.name)) || [];
+  return name === undefined ? undefined : { name, namespace };
+}
+
+const keyOf = ({ name, namespace }: Account) => `${namespace ?? ''}/${name}`;
+
+const subjectsIn = memoize((set: ObjectSet) => {
+  const all = bindingsIn(set).flatMap((binding) =>
+    (binding.roleRef ? (binding.subjects ?? []) : []).map((subject) => ({
+      binding,
+      account: accountNamedBy(subject, binding),
+      group: subject.kind === 'Group' ? subject.name : undefined,
+    })),
+  );
+  return {
+    all,
+    byAccount: groupBy(all, ({ account }) => account && keyOf(account)),
+    byName: groupBy(all, ({ account }) => account?.name),
+    byGroup: groupBy(all, ({ group }) => group),
+  };
+});
+
+/** Each service account that a binding names, once. */
+export function boundAccounts(set: ObjectSet): Account[] {
+  return [...subjectsIn(set).byAccount.values()].flatMap(([first]) => first?.account ?? []);
+}
+
+/** The bindings that apply to an account. A namespace that is left to the time of applying may be any. */
+export function bindingsOf(set: ObjectSet, account: Account): Binding[] {
+  const { byAccount, byName, byGroup } = subjectsIn(set);
+  const { name, namespace } = account;
+  const named = namespace ? [byAccount.get(keyOf(account)), byAccount.get(keyOf({ name }))] : [byName.get(name)];
+  const groups = ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${namespace}`];
+  const subjects = [...named, ...groups.map((group) => byGroup.get(group))].flatMap((each) => each ?? []);
+  return unique(subjects.map(({ binding }) => binding));
+}
+
+const READ = ['get', 'list', 'watch'];
 
 function evaluate(set: ObjectSet, account: Account): Rights {
   const permissions: Permission[] = [];
-  const unknownRoles: string[] = [];
-  for (const binding of [...set.of<RoleBinding>(kinds.ClusterRoleBinding), ...set.of<RoleBinding>(kinds.RoleBinding)]) {
-    const local = binding.kind === 'RoleBinding';
-    const home = local ? binding.metadata.namespace : undefined;
-    if (!binding.roleRef || !binding.subjects?.some((subject) => names(subject, home, account))) continue;
+  const unknown: { role: string; namespace?: string }[] = [];
+  for (const binding of bindingsOf(set, account)) {
     const { kind, name } = binding.roleRef;
-    const role = kind === 'Role' ? local && set.find(kinds.Role, name, home) : set.find(kinds.ClusterRole, name);
-    const rules = role ? rulesOf(role, set) : kind !== 'Role' && name === 'cluster-admin' ? CLUSTER_ADMIN : undefined;
-    if (!rules) unknownRoles.push(name);
-    const namespace = local ? (home ?? account.namespace ?? APPLY_NAMESPACE) : undefined;
+    const role = roleOf(binding, set);
+    const rules = role ? rulesOf(role, set) : FIXED_ROLES.get(`${kind}/${name}`);
+    const local = binding.kind === 'RoleBinding';
+    const namespace = local ? binding.metadata.namespace || account.namespace || APPLY_NAMESPACE : undefined;
+    if (!rules) unknown.push({ role: name, namespace });
     for (const each of flatten(rules ?? [])) {
       if (!local) permissions.push(each);
       else if (each.url === undefined) permissions.push({ ...each, namespace });
     }
   }
   const grantsFor = coverage(permissions);
+  const names = unique(permissions.map(({ name }) => name).filter((name) => name !== undefined));
+  const reaches = (grant: { namespace?: string }, request: Permission) =>
+    !grant.namespace || grant.namespace === request.namespace;
+  const can = (request: Permission) => grantsFor(request).some((grant) => reaches(grant, request));
   return {
     permissions,
-    unknownRoles,
-    can: (request) => grantsFor(request).some(({ namespace }) => !namespace || namespace === request.namespace),
+    unknownRoles: unknown.map(({ role }) => role),
+    can,
     canSomewhere: (request) =>
       grantsFor(request).length > 0 ||
-      (request.name === undefined &&
-        permissions.some(({ name }) => name && grantsFor({ ...request, name }).length > 0)),
+      (request.name === undefined && names.some((name) => grantsFor({ ...request, name }).length > 0)),
+    might: (request) =>
+      can(request) ||
+      unknown.some((each) => reaches(each, request) && (each.role !== 'view' || READ.includes(request.verb))),
   };
 }
 
@@ -80,7 +158,7 @@ const evaluated = memoize((_set: ObjectSet) => new Map<string, Rights>());
 
 /** The one RBAC evaluator: what may this account do, given these objects? */
 export function rightsOf(set: ObjectSet, account: Account): Rights {
-  const key = `${account.namespace}/${account.name}`;
+  const key = keyOf(account);
   let rights = evaluated(set).get(key);
   if (!rights) evaluated(set).set(key, (rights = evaluate(set, account)));
   return rights;
