@@ -6,7 +6,8 @@ export { isKind, knownKind } from './manifests/kinds';
 export { groupOf, idOf, makeObject, manifest, withMetadata } from './manifests/object';
 export { withEncodedData } from './manifests/secrets';
 export * as syntax from './manifests/syntax';
-export { accountOf, mapPodTemplate, podTemplateOf, type PodTemplate } from './manifests/workloads';
+export { accountOf, mapPodTemplate, podTemplateOf, templateKeys, type PodTemplate } from './manifests/workloads';
+export { loadDocument } from './manifests/yaml-read';
 export { literal } from './settings/channel';
 export * as fields from './settings/fields';
 export type { ReadSettings } from './settings/read';
@@ -17,12 +18,13 @@ export {
   mapStrings,
   mapValues,
   own,
+  put,
   unique,
   unlessEmpty,
   type JsonMap,
   type TextMap,
 } from './values/json';
-export { derive, isPending } from './values/late';
+export { derive, isLate, isPending } from './values/late';
 export { merge } from './values/merge';
 export { Place, suggest } from './values/problem';
 export * as shape from './values/shape';

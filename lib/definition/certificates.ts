@@ -37,7 +37,7 @@ function fromCertManager(part: Part, issuer: { name: string } | undefined): Trus
       makeObject('cert-manager.io/v1', kind, metadataFor(part, name), { spec }),
       'SkipDryRunOnMissingResource=true',
     );
-  const [root, ca] = [`${part.base}-selfsigned`, suffixed(part.base, 'ca')];
+  const [root, ca] = [names.selfSignedIssuer, suffixed(part.base, 'ca')];
   // A self-signed leaf would replace its own trust anchor at each renewal. This CA keeps its key, and is renewed
   // earlier than any leaf that it has signed can expire.
   const chain = [

@@ -70,6 +70,7 @@ export function defaultNames(site: Site, base: string): Required<Names> {
     validatingWebhooks: shared,
     certificate: webhook,
     certificateSecret: `${webhook}-tls`,
+    selfSignedIssuer: `${base}-selfsigned`,
   };
 }
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../values/json';
 import { kindOfCrd } from './crd';
 import { isKind, kinds, knownKind, type Kind } from './kinds';
-import { groupOf, typed, type KubeObject } from './object';
+import { groupOf, idOf, typed, type KubeObject } from './object';
 import { podTemplateOf, type PodTemplate } from './workloads';
 
 /** A workload with its pod template. */
@@ -14,6 +14,8 @@ export interface Workload {
 export class ObjectSet {
   private readonly byKind: Map<string, KubeObject[]>;
   private readonly byName: Map<string, KubeObject[]>;
+  private readonly byId: Map<string, KubeObject[]>;
+  private readonly ofKind = new Map<Kind, KubeObject[]>();
   private readonly customKinds = new Map<string, Kind>();
   readonly workloads: readonly Workload[];
 
@@ -24,6 +26,7 @@ export class ObjectSet {
   ) {
     this.byKind = groupBy(all, (object) => object.kind);
     this.byName = groupBy(all, (object) => `${object.kind}/${object.metadata.name}`);
+    this.byId = groupBy(all, idOf);
     this.workloads = all.flatMap((object) => {
       const template = podTemplateOf(object);
       return template ? [{ object, template }] : [];
@@ -34,16 +37,20 @@ export class ObjectSet {
   }
 
   /** The objects of a kind, viewed as `T`. */
-  of<T = unknown>(kind: Kind): (T & KubeObject)[] {
-    return (this.byKind.get(kind.kind) ?? []).filter((object) => isKind(object, kind)).map(typed<T>);
+  of<T = unknown>(kind: Kind): readonly (T & KubeObject)[] {
+    let objects = this.ofKind.get(kind);
+    if (!objects)
+      this.ofKind.set(kind, (objects = (this.byKind.get(kind.kind) ?? []).filter((each) => isKind(each, kind))));
+    return objects as (T & KubeObject)[];
   }
 
   /** One object. Where it or the question names no namespace, any namespace passes, as either may be filled in later. */
   find<T = unknown>(kind: Kind, name: string, namespace?: string): (T & KubeObject) | undefined {
-    const named = this.byName.get(`${kind.kind}/${name}`)?.filter((object) => isKind(object, kind));
+    const first = (objects: KubeObject[] | undefined) => objects?.find((object) => isKind(object, kind));
     const found =
-      named?.find((object) => object.metadata.namespace === namespace) ??
-      named?.find((object) => kind.scope === 'Cluster' || sameNamespace(object.metadata.namespace, namespace));
+      (namespace ? first(this.byId.get(`${kind.kind}/${namespace}/${name}`)) : undefined) ??
+      first(this.byId.get(`${kind.kind}/${name}`)) ??
+      (!namespace || kind.scope === 'Cluster' ? first(this.byName.get(`${kind.kind}/${name}`)) : undefined);
     return found && typed<T>(found);
   }
 

@@ -1,4 +1,12 @@
-import { constructFromEvents, EVENT_ID, parseEvents, SCALAR_STYLE, YAMLException, type Event } from 'js-yaml';
+import {
+  constructFromEvents,
+  EVENT_ID,
+  parseEvents,
+  SCALAR_STYLE,
+  YAMLException,
+  type Event,
+  type Schema,
+} from 'js-yaml';
 import { childPath, clone, isMap, type JsonMap } from '../values/json';
 import { MAX_DEPTH } from '../values/shape';
 import { rememberSpec } from './loaded-specs';
@@ -168,9 +176,7 @@ function* objectsIn(value: unknown, path: string, document: Document): Iterable<
   yield value as KubeObject;
 }
 
-/** The objects in YAML or JSON text, read as kubectl reads them. `file` names it in errors. */
-export function parseManifests(given: string, file: string): KubeObject[] {
-  const objects: KubeObject[] = [];
+function* valuesIn(given: string, file: string, schema: Schema) {
   let expansion = 0;
   // Joined files have a byte-order mark at the start of each part.
   const lines = given.includes('\r') ? given.replace(/\r\n?/g, '\n') : given;
@@ -179,7 +185,7 @@ export function parseManifests(given: string, file: string): KubeObject[] {
     let events: Event[], values: unknown[];
     try {
       events = parseEvents(text, { maxDepth: MAX_DEPTH });
-      values = constructFromEvents(events, { source: text, schema: KUBECTL_SCHEMA, maxTotalMergeKeys: MAX_EXPANSION });
+      values = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: MAX_EXPANSION });
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       return document.fail(error.mark?.position ?? 0, explain(error, document));
@@ -193,12 +199,24 @@ export function parseManifests(given: string, file: string): KubeObject[] {
       values = clone(values);
     }
     for (const value of values) {
-      if (value === null || (isMap(value) && Object.keys(value).length === 0)) continue;
-      for (const object of objectsIn(value, '', document)) {
-        objects.push(object);
-        if (object.kind !== 'CustomResourceDefinition' || !isMap(object.spec)) continue;
-        rememberSpec(object.spec, object === value ? specTextOf(text, events) : undefined);
-      }
+      if (value !== null) yield { value, document, events };
+    }
+  }
+}
+
+/** The values of the documents that are not empty. `file` names the text in errors. */
+export const parseDocuments = (text: string, file: string, schema: Schema): unknown[] =>
+  Array.from(valuesIn(text, file, schema), ({ value }) => value);
+
+/** The objects in YAML or JSON text, read as kubectl reads them. `file` names it in errors. */
+export function parseManifests(text: string, file: string): KubeObject[] {
+  const objects: KubeObject[] = [];
+  for (const { value, document, events } of valuesIn(text, file, KUBECTL_SCHEMA)) {
+    if (isMap(value) && Object.keys(value).length === 0) continue;
+    for (const object of objectsIn(value, '', document)) {
+      objects.push(object);
+      if (object.kind !== 'CustomResourceDefinition' || !isMap(object.spec)) continue;
+      rememberSpec(object.spec, object === value ? specTextOf(document.text, events) : undefined);
     }
   }
   return objects;

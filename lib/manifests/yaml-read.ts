@@ -1,7 +1,9 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { boolCoreTag } from 'js-yaml';
 import type { KubeObject } from './object';
-import { parseManifests } from './yaml-parse';
+import { parseDocuments, parseManifests } from './yaml-parse';
+import { KUBECTL_SCHEMA } from './yaml-schema';
 
 export { originOf, parseManifests, type Origin } from './yaml-parse';
 
@@ -20,9 +22,15 @@ function readBytes(descriptor: number, name: string, expected: number): Buffer {
   }
 }
 
+function sizeOf(path: string): number {
+  const found = statSync(path, { throwIfNoEntry: false });
+  if (!found) throw new Error(`${path} does not exist. Pass a file or folder on this machine; download a URL first.`);
+  return found.size;
+}
+
 /** The text of a file, or of standard input for `-`. */
 export function readText(path: string): string {
-  const size = path === '-' ? 0 : statSync(path).size;
+  const size = path === '-' ? 0 : sizeOf(path);
   if (size > MAX_BYTES) throw new Error(`${path} ${TOO_LARGE}`);
   const descriptor = path === '-' ? 0 : openSync(path, 'r');
   try {
@@ -33,6 +41,21 @@ export function readText(path: string): string {
   } finally {
     if (path !== '-') closeSync(descriptor);
   }
+}
+
+/**
+ * The one YAML or JSON document of a file that is no manifest, or `undefined` if it is empty. It is read by kubectl's
+ * rules, so an unquoted `on` is `true`, unless `onlyTrueAndFalse` keeps such words text, as YAML 1.2 does.
+ */
+export function loadDocument(path: string, { onlyTrueAndFalse = false } = {}): unknown {
+  const values = parseDocuments(
+    readText(path),
+    path,
+    onlyTrueAndFalse ? KUBECTL_SCHEMA.withTags(boolCoreTag) : KUBECTL_SCHEMA,
+  );
+  if (values.length > 1)
+    throw new Error(`${path} holds ${values.length} documents, but must hold one. Join or split them.`);
+  return values[0];
 }
 
 function filesIn(folder: string): string[] {
@@ -54,9 +77,7 @@ function filesIn(folder: string): string[] {
 export function loadManifests(...paths: string[]): KubeObject[] {
   return paths.flatMap((path) => {
     if (path === '-') return parseManifests(readText(path), '<stdin>');
-    const found = statSync(path, { throwIfNoEntry: false });
-    if (!found) throw new Error(`${path} does not exist. Pass a file or folder on this machine; download a URL first.`);
-    const files = found.isDirectory() ? filesIn(path) : [path];
+    const files = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesIn(path) : [path];
     if (files.length === 0) throw new Error(`${path} holds no .yaml, .yml or .json file. Check the path.`);
     return files.flatMap((file) => parseManifests(readText(file), file));
   });

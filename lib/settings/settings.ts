@@ -53,7 +53,7 @@ export type CertificateSource =
 export const PINNABLE = [
   'workload', 'account', 'clusterRole', 'clusterRoleBinding', 'role', 'roleBinding', 'leaderElectionRole',
   'leaderElectionRoleBinding', 'budget', 'webhookService', 'metricsService', 'mutatingWebhooks', 'validatingWebhooks',
-  'certificate', 'certificateSecret',
+  'certificate', 'certificateSecret', 'selfSignedIssuer',
 ] as const;
 
 /** Names to use instead of the derived ones, for instance to take over an existing install. */
