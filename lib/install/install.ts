@@ -44,6 +44,8 @@ export interface Install {
   readonly settings: ReadSettings;
   /** @internal Warnings from building it. */
   readonly notices: readonly Finding[];
+  /** @internal The same operator with these settings in place of its own. */
+  withSettings(settings: ReadSettings): Install;
   /** @internal The same install, with defaults from a target. */
   within(surroundings: Surroundings): Install;
 }
@@ -77,6 +79,7 @@ function assemble<S extends ReadSettings>(source: Source<S>, settings: S, earlie
     draft,
     settings,
     notices: pass.notices,
+    withSettings: (others) => assemble(source, others as S, earlier),
     within({ namespace, labels = {} }) {
       if (!unlessEmpty(labels) && (namespace === undefined || settings.namespace !== undefined)) return install;
       // As with cdk8s's own objects, a label that a selector relies on wins over the chart's.

@@ -28,7 +28,7 @@ export function findingsOf(install: Install, objects: readonly KubeObject[] = in
   });
 }
 
-const asProblem = ({ rule, object, path, message, fix }: Finding): Problem => ({
+export const asProblem = ({ rule, object, path, message, fix }: Finding): Problem => ({
   path: path ? `${object} ${path}` : object,
   message: `${message}. ${fix} [${rule}]`,
 });

@@ -1,12 +1,14 @@
 import type { ClusterRole, RoleBinding } from 'kubernetes-types/rbac/v1';
 import { defined, isMap, memoize, own, unique } from '../values/json';
+import { derive } from '../values/late';
 import { isKind, kinds, type Kind } from './kinds';
 import { sourceOfSpec } from './loaded-specs';
 import { typed, withMetadata, withNamespace, type KubeObject } from './object';
 import { ObjectSet } from './object-set';
-import { inApplyOrder, stageOf, SYNC_WAVE } from './order';
+import { inApplyOrder, stageOf, STAGES } from './order';
 import { isFilledInLater, withEncodedData } from './secrets';
 
+export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
 /** What all annotations of an object may hold. Client-side apply copies the whole object into one. */
@@ -33,13 +35,18 @@ export function needsServerSideApply(object: KubeObject): boolean {
 export const isRetained = (object: KubeObject): boolean =>
   isKind(object, kinds.CustomResourceDefinition) || isKind(object, kinds.Namespace);
 
+export function syncOptionsOf(object: KubeObject): string[] {
+  const options = String(own(object.metadata.annotations, SYNC_OPTIONS) ?? '').split(',');
+  return options.map((option) => option.trim()).filter(Boolean);
+}
+
 /** Adds Argo CD sync options. One that the object sets already stays as it is. */
 export function withSyncOptions(object: KubeObject, ...options: string[]): KubeObject {
-  const present = (own(object.metadata.annotations, SYNC_OPTIONS) ?? '').split(',').map((option) => option.trim());
+  const present = syncOptionsOf(object);
   const keyOf = (option: string) => option.split('=')[0];
   const added = options.filter((option) => !present.some((each) => keyOf(each) === keyOf(option)));
   if (added.length === 0) return object;
-  return withMetadata(object, undefined, { [SYNC_OPTIONS]: unique([...present, ...added].filter(Boolean)).join(',') });
+  return withMetadata(object, undefined, { [SYNC_OPTIONS]: unique([...present, ...added]).join(',') });
 }
 
 function withDefaultAnnotations(object: KubeObject, annotations: Record<string, string>): KubeObject {
@@ -59,16 +66,26 @@ export function withoutForeignFields(object: KubeObject): KubeObject {
   return { ...object, subjects: subjects.map((each) => defined({ ...each, apiGroup: each.apiGroup || undefined })) };
 }
 
-/** The objects in apply order, with the marks and forms that keep them safe under Argo CD, Flux and Helm. */
-export function forDelivery(objects: readonly KubeObject[], otherKinds: readonly Kind[] = []): KubeObject[] {
+/**
+ * The objects in apply order, with the marks and forms that keep them safe under Argo CD, Flux and Helm. The stages
+ * become the sync waves around `baseWave`, except on objects that have another wave of their own.
+ */
+export function forDelivery(
+  objects: readonly KubeObject[],
+  otherKinds: readonly Kind[] = [],
+  baseWave?: string,
+): KubeObject[] {
   const set = new ObjectSet(objects, otherKinds);
   return inApplyOrder(set).map((given) => {
     // SOPS signs the whole object, so any change would make it unreadable.
     if ('sops' in given) return given;
     let object = set.scopeOf(given) === 'Cluster' ? withNamespace(given, undefined) : given;
     if (!isFilledInLater(object)) object = withEncodedData(object);
-    const stage = stageOf(object, set);
-    if (stage !== 'operator') object = withDefaultAnnotations(object, { [SYNC_WAVE]: stage === 'crds' ? '-1' : '1' });
+    const offset = STAGES.indexOf(stageOf(object, set)) - 1;
+    if (offset !== 0 && (own(object.metadata.annotations, SYNC_WAVE) ?? baseWave) === baseWave) {
+      const wave = derive([baseWave ?? '0'], (base) => String((Number(base) || 0) + offset));
+      object = withMetadata(object, undefined, { [SYNC_WAVE]: wave });
+    }
     if (isRetained(object)) {
       object = withDefaultAnnotations(withSyncOptions(object, 'Prune=false', 'Delete=false'), {
         'helm.sh/resource-policy': 'keep',

@@ -7,11 +7,11 @@ export interface ImageParts {
   readonly digest?: string;
 }
 
-const HOST = '(?:[A-Za-z0-9][A-Za-z0-9.-]*|\\[[0-9a-fA-F:]+\\])(?::\\d+)?';
-const SEGMENT = '[a-z0-9]+(?:(?:\\.|__?|-+)[a-z0-9]+)*';
-const TAG = '\\w[\\w.-]{0,127}';
-const DIGEST = 'sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}';
-const REPOSITORY = `(?:${HOST}/)?${SEGMENT}(?:/${SEGMENT})*`;
+export const HOST = '(?:[A-Za-z0-9][A-Za-z0-9.-]*|\\[[0-9a-fA-F:]+\\])(?::\\d+)?';
+export const SEGMENT = '[a-z0-9]+(?:(?:\\.|__?|-+)[a-z0-9]+)*';
+export const TAG = '\\w[\\w.-]{0,127}';
+export const DIGEST = 'sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}';
+export const REPOSITORY = `(?:${HOST}/)?${SEGMENT}(?:/${SEGMENT})*`;
 
 const matching = (pattern: string, demand: string): TextRule => {
   const whole = new RegExp(`^(?:${pattern})$`);

@@ -10,7 +10,8 @@ export type Stage = 'crds' | 'operator' | 'resources';
 
 export const STAGES: readonly Stage[] = ['crds', 'operator', 'resources'];
 
-export const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+/** Set to `resources`, this annotation puts an object into the last stage whatever its kind. */
+export const STAGE = 'operator-constructs/stage';
 
 /**
  * The steps of an install. An object may be created once all objects of earlier steps are ready, and objects of one
@@ -48,7 +49,7 @@ const WITH_WORKLOADS = [
 export function stepOf(object: KubeObject, set: ObjectSet): Step {
   if (isKind(object, kinds.Namespace) || isKind(object, kinds.CustomResourceDefinition)) return Step.definitions;
   const runs = !!podTemplateOf(object) || WITH_WORKLOADS.some((kind) => isKind(object, kind));
-  if (Number(own(object.metadata.annotations, SYNC_WAVE)) > 0) return runs ? Step.clients : Step.resources;
+  if (own(object.metadata.annotations, STAGE) === 'resources') return runs ? Step.clients : Step.resources;
   if (runs) return Step.workloads;
   if (set.customKind(groupOf(object.apiVersion), object.kind)) {
     return configuresOperator(object, set) ? Step.workloads : Step.resources;

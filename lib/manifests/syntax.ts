@@ -9,7 +9,14 @@ const rule =
   };
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const WORD = /^[A-Za-z0-9]([-\w.]*[A-Za-z0-9])?$/;
+
+/** Unanchored patterns, which Go's engine reads as JavaScript's does. */
+export const PATTERNS = {
+  objectName: `${LABEL}(\\.${LABEL})*`,
+  word: '[A-Za-z0-9]([-\\w.]*[A-Za-z0-9])?',
+  quantity: '\\+?(\\d+\\.?\\d*|\\.\\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\\d+)?',
+};
+const WORD = new RegExp(`^${PATTERNS.word}$`);
 
 /** The name of a Namespace, container or volume. */
 export const dnsLabel = rule(
@@ -27,7 +34,7 @@ export const serviceName = rule(
 
 /** The name of most kinds of object. */
 export const objectName = rule(
-  new RegExp(`^${LABEL}(\\.${LABEL})*$`),
+  new RegExp(`^${PATTERNS.objectName}$`),
   253,
   'it must be lower-case letters, digits, "-" and ".", with a letter or digit at each end. Use a name such as "my-name".',
 );
@@ -59,7 +66,7 @@ export const labelValue: TextRule = (value) =>
 
 /** An amount such as `500m` or `128Mi`. */
 export const quantity = rule(
-  /^\+?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?$/,
+  new RegExp(`^${PATTERNS.quantity}$`),
   64,
   'that is no Kubernetes quantity. Write it like "500m", "2" or "128Mi".',
 );

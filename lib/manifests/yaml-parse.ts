@@ -81,14 +81,14 @@ function documentsOf(text: string, file: string): Document[] {
 }
 
 // The library's own message quotes the source, which may be a Secret.
-function explain({ reason, mark }: YAMLException, { text }: Document): string {
+function explain(reason: string, position: number, text: string): string {
   if (reason.startsWith('duplicated mapping key')) {
-    const key = /^["']?([^\n:"']{1,100})/.exec(text.slice(mark?.position))?.[1] ?? '';
+    const key = /^["']?([^\n:"']{1,100})/.exec(text.slice(position))?.[1] ?? '';
     return `duplicate key "${key}": it occurs twice in one map. Remove one, or put "---" between two objects.`;
   }
   if (/maxDepth/.test(reason)) return `nests more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`;
   if (/merge keys|maxTotalMergeKeys/.test(reason)) return TOO_MANY_ALIASES;
-  const line = text.slice(text.lastIndexOf('\n', (mark?.position ?? 0) - 1) + 1).split('\n', 1)[0] ?? '';
+  const line = text.slice(text.lastIndexOf('\n', position - 1) + 1).split('\n', 1)[0] ?? '';
   const hint = line.includes('{{')
     ? 'If this is a Helm template, render it first.'
     : /^\s*\t/.test(line)
@@ -188,7 +188,11 @@ function* valuesIn(given: string, file: string, schema: Schema) {
       values = constructFromEvents(events, { source: text, schema, maxTotalMergeKeys: MAX_EXPANSION });
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      return document.fail(error.mark?.position ?? 0, explain(error, document));
+      // `{{ x }}` parses as a map whose key is a map, and the library gives that error no position.
+      const position = error.reason.includes('complex keys')
+        ? Math.max(0, text.search(/(^|:|-) *\{\{/m))
+        : error.mark?.position;
+      return document.fail(position ?? 0, explain(error.reason, position ?? 0, text));
     }
     checkNumbers(document, events);
     const alias = events.find((event) => event.type === EVENT_ID.ALIAS);

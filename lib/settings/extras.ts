@@ -4,7 +4,7 @@ import { withoutForeignFields } from '../manifests/gitops';
 import { isKind, kinds, type Kind } from '../manifests/kinds';
 import { makeObject, typed, withMetadata, withNamespace, type KubeObject } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
-import { SYNC_WAVE } from '../manifests/order';
+import { STAGE } from '../manifests/order';
 import { intercepts, webhooksOf } from '../manifests/webhooks';
 import { podTemplateOf } from '../manifests/workloads';
 import { unlessEmpty } from '../values/json';
@@ -39,7 +39,8 @@ export const addExtraObjects: Step = (objects, { draft, settings }) => {
   // Pods that a webhook of this install is to admit must come after it.
   const admitsPods = objects.flatMap(webhooksOf).some(({ rules }) => intercepts(rules, kinds.Pod, 'CREATE'));
   const extras = intoNamespace(settings.extraObjects, draft.namespace, set).map(withoutForeignFields);
-  const late = (object: KubeObject) => withMetadata(object, {}, { [SYNC_WAVE]: '1', ...object.metadata.annotations });
+  const late = (object: KubeObject) =>
+    withMetadata(object, {}, { [STAGE]: 'resources', ...object.metadata.annotations });
   return [...objects, ...extras.map((object) => (admitsPods && podTemplateOf(object) ? late(object) : object))];
 };
 

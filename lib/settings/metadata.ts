@@ -1,5 +1,6 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1';
 import type { ClusterRole } from 'kubernetes-types/rbac/v1';
+import { syncOptionsOf, withSyncOptions } from '../manifests/gitops';
 import { isKind, kinds } from '../manifests/kinds';
 import { idOf, typed, withMetadata, type KubeObject, type Labelled } from '../manifests/object';
 import { sameNamespace } from '../manifests/object-set';
@@ -44,7 +45,7 @@ export function selectionsIn(objects: readonly KubeObject[]): Selection[] {
 export function withMetadataThroughout(given: KubeObject, labels?: TextMap, annotations?: TextMap): KubeObject {
   if ((!unlessEmpty(labels) && !unlessEmpty(annotations)) || 'sops' in given) return given;
   const add = <T extends Labelled>(holder: T) => withMetadata(holder, labels, annotations);
-  const object = mapPodTemplate(add(given), add);
+  const object = withSyncOptions(mapPodTemplate(add(given), add), ...syncOptionsOf(given));
   const { spec } = typed<{ spec?: { jobTemplate?: Labelled } }>(object);
   if (!isKind(object, kinds.CronJob) || !spec?.jobTemplate) return object;
   return { ...object, spec: { ...spec, jobTemplate: add(spec.jobTemplate) } };

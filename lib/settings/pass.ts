@@ -1,4 +1,4 @@
-import { forDelivery } from '../manifests/gitops';
+import { forDelivery, SYNC_WAVE } from '../manifests/gitops';
 import type { KubeObject } from '../manifests/object';
 import type { Pass, Step } from './draft';
 import { addExtraObjects, addNamespace, decorateNamespace } from './extras';
@@ -31,5 +31,5 @@ const STEPS: readonly Step[] = [
 /** The one pass that applies settings to plain objects, whatever made them. The result is in apply order. */
 export function applySettings(pass: Pass): KubeObject[] {
   const objects = STEPS.reduce((current, step) => step(current, pass), pass.draft.objects);
-  return forDelivery(objects, pass.draft.context.customKinds);
+  return forDelivery(objects, pass.draft.context.customKinds, pass.settings.annotations?.[SYNC_WAVE]);
 }

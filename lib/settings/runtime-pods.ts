@@ -2,7 +2,7 @@ import type { Container } from 'kubernetes-types/core/v1';
 import { notices, toFinding } from '../checks/notices';
 import type { RuleInfo } from '../checks/rule';
 import type { KubeObject } from '../manifests/object';
-import { own, sortKeys, unlessEmpty, type TextMap } from '../values/json';
+import { byText, mapValues, own, unlessEmpty, type TextMap } from '../values/json';
 import { derive, guard, isPending } from '../values/late';
 import { ProblemsError, type Place } from '../values/problem';
 import { carried, channelName, literal, send } from './channel';
@@ -37,25 +37,27 @@ function withoutComma(value: string, way: MapForwarding, place: Place): string {
   });
 }
 
+/** A map as one piece of text, sorted by key. Go writes the same JSON, so a Helm chart can too. */
+export function encodePairs(map: TextMap, encoding: MapForwarding['encoding']): string {
+  const json = (text: string) =>
+    JSON.stringify(text).replace(/[\u2028\u2029]/g, (each) => `\\u${each.charCodeAt(0).toString(16)}`);
+  const pairs = Object.entries(map).sort(([a], [b]) => byText(a, b));
+  if (encoding === 'json') return `{${pairs.map(([key, value]) => `${json(key)}:${derive([value], json)}`).join(',')}}`;
+  return pairs.map((pair) => pair.join(signOf(encoding))).join(',');
+}
+
+const signOf = (encoding: MapForwarding['encoding']) => (encoding === 'key:value' ? ':' : '=');
+
 function encodeMap(container: Container, way: MapForwarding, map: TextMap, field: Field, pass: Pass): string {
   const before = present(container, way, pass.place);
-  if (way.encoding === 'json') {
-    const all = sortKeys({ ...(before as TextMap), ...map });
-    const keys = Object.keys(all);
-    return derive(Object.values(all), (...values) =>
-      JSON.stringify(Object.fromEntries(keys.map((k, i) => [k, values[i]]))),
-    );
-  }
-  const sign = way.encoding === 'key:value' ? ':' : '=';
-  const pairs = new Map((before as string[]).map((pair) => [pair.split(sign)[0] ?? '', pair]));
-  for (const [key, value] of Object.entries(map)) {
+  if (way.encoding === 'json') return encodePairs({ ...(before as TextMap), ...map }, 'json');
+  const sign = signOf(way.encoding);
+  const pairs = (before as string[]).map((pair) => pair.split(sign)).map(([key, ...value]) => [key, value.join(sign)]);
+  const carriable = mapValues(map, (value, key) => {
     const from = own(pass.settings.runtimePods?.[field], key) === undefined ? pass.place : pass.place.at('runtimePods');
-    pairs.set(key, `${key}${sign}${withoutComma(value, way, from.at(field, key))}`);
-  }
-  return [...pairs.keys()]
-    .sort()
-    .map((key) => pairs.get(key))
-    .join(',');
+    return withoutComma(value, way, from.at(field, key));
+  });
+  return encodePairs({ ...(Object.fromEntries(pairs) as TextMap), ...carriable }, way.encoding);
 }
 
 function forward(workload: KubeObject, component: Component, pass: Pass): KubeObject {

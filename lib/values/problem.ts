@@ -67,7 +67,8 @@ export function suggest(given: string, known: readonly string[]): string {
     while (start < a.length && a[start] === b[start]) start++;
     let end = 0;
     while (end < Math.min(a.length, b.length) - start && a.at(-1 - end) === b.at(-1 - end)) end++;
-    return Math.max(a.length, b.length) - start - end <= (b.length > 4 ? 2 : 1);
+    const swapped = a.length === b.length && a[start] === b[start + 1] && a[start + 1] === b[start];
+    return Math.max(a.length, b.length) - start - end <= (b.length > 4 || swapped ? 2 : 1);
   };
   const match = known.find((word) => letters(word) === typed) ?? known.find(near);
   if (match !== undefined) return `Did you mean "${match}"?`;
