@@ -7,7 +7,7 @@ export { groupOf, idOf, makeObject, manifest, withMetadata } from './manifests/o
 export { withEncodedData } from './manifests/secrets';
 export * as syntax from './manifests/syntax';
 export { accountOf, mapPodTemplate, podTemplateOf, templateKeys, type PodTemplate } from './manifests/workloads';
-export { loadDocument } from './manifests/yaml-read';
+export { loadDocument, readText } from './manifests/yaml-read';
 export { literal } from './settings/channel';
 export * as fields from './settings/fields';
 export type { ReadSettings } from './settings/read';
@@ -28,3 +28,6 @@ export { derive, isLate, isPending } from './values/late';
 export { merge } from './values/merge';
 export { Place, suggest } from './values/problem';
 export * as shape from './values/shape';
+export { asProblem, printOnce } from './install/verdict';
+export { referentsOf, referring, wasGiven } from './manifests/references';
+export { unionOfNames } from './settings/pull-secrets';

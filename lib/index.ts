@@ -1,6 +1,7 @@
 export { defineOperator, defineOperatorWith } from './definition/define';
 export type * from './definition/definition';
 export type { Install, Installable, OperatorFunction } from './install/install';
+export type { ListOptions } from './install/plain';
 export { render, type RenderOptions } from './install/render';
 export type { WarningHandler } from './install/verdict';
 export { defineCrd, type CrdProps, type Schema } from './manifests/crd';

@@ -1,7 +1,8 @@
+import { forDelivery } from '../manifests/gitops';
 import { isKind, kinds } from '../manifests/kinds';
 import { identityOf, idOf, withMetadata, type KubeObject } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
-import { inApplyOrder } from '../manifests/order';
+import { afterPodWebhooks, inApplyOrder } from '../manifests/order';
 import { canonical, own } from '../values/json';
 import type { Problem } from '../values/problem';
 import type { Install } from './install';
@@ -34,7 +35,11 @@ export function combine(installs: readonly Install[]): { set: ObjectSet; problem
   if (only && installs.length === 1) return { set: new ObjectSet(only.objects, customKinds), problems: [] };
   const problems: Problem[] = [];
   const byIdentity = new Map<string, KubeObject>();
-  for (const given of installs.flatMap(({ objects }) => objects)) {
+  // Plain objects did not know these operators when they were put in order.
+  const operators = installs.flatMap(({ draft, objects }) => (draft.context.partial ? [] : objects));
+  const staged = ({ draft, objects }: Install) =>
+    draft.context.partial ? forDelivery(afterPodWebhooks(objects, operators), customKinds) : objects;
+  for (const given of installs.flatMap(staged)) {
     const earlier = byIdentity.get(identityOf(given));
     const { object, problem } = earlier ? share(earlier, given) : { object: given, problem: undefined };
     byIdentity.set(identityOf(given), object);

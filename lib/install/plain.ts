@@ -1,21 +1,36 @@
+import { waivers, type Waiver } from '../checks/waiver';
 import { withoutForeignFields } from '../manifests/gitops';
-import { manifest, type Manifest } from '../manifests/object';
+import { manifest, type KubeObject, type Manifest } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
+import { referentsOf } from '../manifests/references';
 import { intoNamespace } from '../settings/extras';
 import type { ReadSettings } from '../settings/read';
 import { Place } from '../values/problem';
 import * as shape from '../values/shape';
 import { isInstall, operatorFrom, type Install, type Installable } from './install';
 
+/** Options for a list of plain objects. */
+export interface ListOptions {
+  /**
+   * Findings to accept.
+   * @default - none
+   */
+  readonly waive?: readonly Waiver[];
+}
+
 /** Plain objects as an install with no operator, so that they are ordered, made safe and checked like one. */
-export function plainInstall(name: string, given: readonly Manifest[]): Install {
+export function plainInstall(name: string, given: readonly Manifest[], { waive }: ListOptions = {}): Install {
   const input = new Place('objects');
   const objects = shape.list(manifest)(given, input)?.map(withoutForeignFields) ?? [];
-  return operatorFrom<undefined, ReadSettings>(shape.object({}), ({ namespace }, place) => {
+  const references = (objects.length > 0 ? given : []).flatMap((from) =>
+    referentsOf(from).map((to) => ({ from: from as KubeObject, to })),
+  );
+  const context = { partial: true, references };
+  return operatorFrom<ListOptions, ReadSettings>(shape.object({ waive: waivers }), ({ namespace }, place) => {
     place.problems.push(...input.problems);
     const placed = intoNamespace(objects, namespace, new ObjectSet(objects));
-    return { name, namespace, createNamespace: false, objects: placed, components: [], context: { partial: true } };
-  })();
+    return { name, namespace, createNamespace: false, objects: placed, components: [], context };
+  })({ waive });
 }
 
 /** The installs in `given`, with any plain objects gathered into one more. */

@@ -1,7 +1,8 @@
-import { defined, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
+import { defined, isMap, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
 import { isLate, isPending } from '../values/late';
 import * as shape from '../values/shape';
 import { sharedSpec } from './loaded-specs';
+import { noteGiven } from './references';
 
 /** An object's `metadata`. */
 export interface Metadata {
@@ -73,6 +74,7 @@ export function withNamespace(object: KubeObject, namespace: string | undefined)
 }
 
 const copied: shape.Shape<KubeObject> = (value, place) => {
+  if (!isLate(value) && isMap(value)) noteGiven(value);
   if (isSettled(value)) return value as KubeObject;
   const spec = isLate(value) ? undefined : sharedSpec((value as KubeObject | undefined)?.spec);
   const copy = shape.jsonMap<KubeObject>()(spec ? { ...(value as KubeObject), spec: null } : value, place);

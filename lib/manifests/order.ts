@@ -1,6 +1,6 @@
 import { own } from '../values/json';
 import { isKind, kinds } from './kinds';
-import { groupOf, type KubeObject } from './object';
+import { groupOf, withMetadata, type KubeObject } from './object';
 import type { ObjectSet } from './object-set';
 import { intercepts, isWebhookConfiguration, webhooksOf } from './webhooks';
 import { containersOf, podTemplateOf } from './workloads';
@@ -11,7 +11,7 @@ export type Stage = 'crds' | 'operator' | 'resources';
 export const STAGES: readonly Stage[] = ['crds', 'operator', 'resources'];
 
 /** Set to `resources`, this annotation puts an object into the last stage whatever its kind. */
-export const STAGE = 'operator-constructs/stage';
+const STAGE = 'operator-constructs/stage';
 
 /**
  * The steps of an install. An object may be created once all objects of earlier steps are ready, and objects of one
@@ -46,11 +46,24 @@ const WITH_WORKLOADS = [
   kinds.HorizontalPodAutoscaler,
 ];
 
+const runs = (object: KubeObject) => !!podTemplateOf(object) || WITH_WORKLOADS.some((kind) => isKind(object, kind));
+
+/** The `objects`, with their workloads moved to the last stage if a webhook among `operators` is to admit their pods. */
+export function afterPodWebhooks(
+  objects: readonly KubeObject[],
+  operators: readonly KubeObject[],
+): readonly KubeObject[] {
+  const admitsPods = operators.flatMap(webhooksOf).some(({ rules }) => intercepts(rules, kinds.Pod, 'CREATE'));
+  if (!admitsPods || !objects.some(podTemplateOf)) return objects;
+  return objects.map((each) =>
+    runs(each) ? withMetadata(each, {}, { [STAGE]: 'resources', ...each.metadata.annotations }) : each,
+  );
+}
+
 export function stepOf(object: KubeObject, set: ObjectSet): Step {
   if (isKind(object, kinds.Namespace) || isKind(object, kinds.CustomResourceDefinition)) return Step.definitions;
-  const runs = !!podTemplateOf(object) || WITH_WORKLOADS.some((kind) => isKind(object, kind));
-  if (own(object.metadata.annotations, STAGE) === 'resources') return runs ? Step.clients : Step.resources;
-  if (runs) return Step.workloads;
+  if (own(object.metadata.annotations, STAGE) === 'resources') return runs(object) ? Step.clients : Step.resources;
+  if (runs(object)) return Step.workloads;
   if (set.customKind(groupOf(object.apiVersion), object.kind)) {
     return configuresOperator(object, set) ? Step.workloads : Step.resources;
   }

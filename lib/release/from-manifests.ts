@@ -1,7 +1,7 @@
 import { runRules } from '../checks/run';
 import { operatorFrom, type OperatorFunction } from '../install/install';
 import { isKind, kinds } from '../manifests/kinds';
-import { manifest, type KubeObject, type Manifest } from '../manifests/object';
+import { identityOf, manifest, type KubeObject, type Manifest } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import { dnsLabel } from '../manifests/syntax';
 import type { KindRef, Ownership } from '../rbac/intent';
@@ -112,16 +112,15 @@ export function fromManifests(objects: readonly Manifest[], options: ReleaseOpti
       stated.owns,
       place,
     );
+    // A second run with the same settings replaces what the first one added.
+    const added = [...serviceMonitors(set, settings, place), ...networkPolicies(set, settings)];
+    const replaced = new Set(added.map(identityOf));
+    const kept = accounts.objects.filter((object) => !replaced.has(identityOf(object)));
     return {
       name,
       namespace,
       createNamespace: namespace !== home,
-      objects: [
-        ...accounts.objects,
-        ...owners.objects,
-        ...serviceMonitors(set, settings, place),
-        ...networkPolicies(set, settings),
-      ],
+      objects: [...kept, ...owners.objects, ...added],
       components,
       context: { needs: owners.needs, external: accounts.external, customKinds },
       notices: moved.findings,

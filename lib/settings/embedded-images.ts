@@ -15,24 +15,26 @@ type Verdict = 'image' | 'source' | 'unsure' | undefined;
 
 function judge(word: string, key: string, hosts: ReadonlySet<string>): Verdict {
   const host = word.split('/')[0] ?? '';
-  const onRegistry = REGISTRIES.test(host) || hosts.has(host);
-  if (host === word && onRegistry) return NAMES_SOURCE.test(key) || NAMES_IMAGE.test(key) ? 'source' : undefined;
-  if (word.length > 600 || imageReference(word)) return undefined;
-  const { tag, digest } = parseImage(word);
-  const versioned = !!digest || /\d|^latest$/.test(tag ?? '');
-  const hasHost = host !== word && /[.:]/.test(host);
-  if (host !== word && onRegistry) return 'image';
-  if (NAMES_IMAGE.test(key) && !NAMES_PART.test(key)) {
-    if (
-      hasHost ||
-      (versioned && /^[a-z]/.test(word) && (host !== word || !/\.|^localhost/.test(word.split(':')[0] ?? '')))
-    )
-      return 'image';
-    // Without a host or tag, the operator may well put a registry of its own in front.
-    return (ENDS_IN_IMAGE.test(key) || host !== word) && !/^(true|false|null|\d+)$/.test(word) ? 'unsure' : undefined;
+  const hasPath = host !== word;
+  const namesImage = NAMES_IMAGE.test(key) && !NAMES_PART.test(key);
+  const namesEither = namesImage || NAMES_SOURCE.test(key);
+  if (REGISTRIES.test(host) || (namesEither && hosts.has(host))) {
+    // The rest may come from a variable, so it is not judged. A word that ends in a colon is a key.
+    if (hasPath) return word.endsWith(':') ? undefined : 'image';
+    return namesEither ? 'source' : undefined;
   }
-  if (hasHost && versioned) return digest || /^v?\d+\.\d|^latest$/.test(tag ?? '') ? 'image' : 'unsure';
-  return undefined;
+  if (word.length > 600 || imageReference(word)) return undefined;
+  const { repository, tag = '', digest } = parseImage(word);
+  const versioned = !!digest || /\d|^latest$/.test(tag);
+  if (hasPath && /[.:]/.test(host)) {
+    if (namesImage || digest || (tag && hosts.has(host)) || /^v?\d+\.\d|^latest$/.test(tag)) return 'image';
+    return versioned || namesEither ? 'unsure' : undefined;
+  }
+  if (!namesImage || /^(true|false|null|\d.*)$/.test(word)) return undefined;
+  // `cache.example.com:5000` is an address.
+  if ((versioned || (tag && hasPath)) && (hasPath || !/\.|^localhost$/.test(repository))) return 'image';
+  // Without a host or tag, the operator may well put a registry of its own in front.
+  return ENDS_IN_IMAGE.test(key) || hasPath ? 'unsure' : undefined;
 }
 
 export interface ImageVisitor {
@@ -50,11 +52,12 @@ export function mapEmbeddedImages(object: KubeObject, hosts: ReadonlySet<string>
     // Most text is a number or a word, and can be passed over at once.
     !/[/:.]/.test(text) && !NAMES_IMAGE.test(name)
       ? text
-      : mapWords(text, name, (word, keys, next) => {
-          if (next === '=') return word;
+      : mapWords(text, name, (whole, keys, next) => {
+          const [, scheme = '', word = whole] = /^((?:oci|docker):\/\/)(.+)/.exec(whole) ?? [];
+          if (next === '=') return whole;
           const verdict = keys.map((key) => judge(word, key, hosts)).find(Boolean);
           if (verdict === 'unsure') visit.unsure(path());
-          return verdict === 'image' || verdict === 'source' ? visit[verdict](word) : word;
+          return verdict === 'image' || verdict === 'source' ? scheme + visit[verdict](word) : whole;
         }),
   );
 }

@@ -4,9 +4,7 @@ import { withoutForeignFields } from '../manifests/gitops';
 import { isKind, kinds, type Kind } from '../manifests/kinds';
 import { makeObject, typed, withMetadata, withNamespace, type KubeObject } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
-import { STAGE } from '../manifests/order';
-import { intercepts, webhooksOf } from '../manifests/webhooks';
-import { podTemplateOf } from '../manifests/workloads';
+import { afterPodWebhooks } from '../manifests/order';
 import { unlessEmpty } from '../values/json';
 import type { Step } from './draft';
 import type { ReadSettings } from './read';
@@ -36,12 +34,8 @@ export function intoNamespace(objects: readonly KubeObject[], namespace: string 
 export const addExtraObjects: Step = (objects, { draft, settings }) => {
   if (!settings.extraObjects?.length) return objects;
   const set = new ObjectSet([...objects, ...settings.extraObjects], draft.context.customKinds);
-  // Pods that a webhook of this install is to admit must come after it.
-  const admitsPods = objects.flatMap(webhooksOf).some(({ rules }) => intercepts(rules, kinds.Pod, 'CREATE'));
   const extras = intoNamespace(settings.extraObjects, draft.namespace, set).map(withoutForeignFields);
-  const late = (object: KubeObject) =>
-    withMetadata(object, {}, { [STAGE]: 'resources', ...object.metadata.annotations });
-  return [...objects, ...extras.map((object) => (admitsPods && podTemplateOf(object) ? late(object) : object))];
+  return [...objects, ...afterPodWebhooks(extras, objects)];
 };
 
 const isNamespace = (object: KubeObject, name: string | undefined) =>

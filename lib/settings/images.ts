@@ -1,5 +1,5 @@
 import { notices, toFinding } from '../checks/notices';
-import { formatImage, mirrored, parseImage, versionText } from '../manifests/image';
+import { formatImage, imageReference, mirrored, parseImage, versionText } from '../manifests/image';
 import type { KubeObject } from '../manifests/object';
 import { labelValue } from '../manifests/syntax';
 import { containersOf, mapContainers, podTemplateOf } from '../manifests/workloads';
@@ -58,7 +58,7 @@ export const applyImages: Step = (objects, pass) => {
   };
   const launched = (image: string, name?: string) => {
     const resolved = resolve(image, name);
-    pass.runtimeImages.push(resolved);
+    if (isPending(resolved) || !imageReference(resolved)) pass.runtimeImages.push(resolved);
     return resolved;
   };
   const sendImage = (name: string, runtime: RuntimeImage): Parameters<typeof mapMainContainer>[2] => {

@@ -24,7 +24,7 @@ export const MAX_DEPTH = 200;
 
 const MUST_BE_PLAIN =
   'got a late value (a Pulumi Output), but this decides which objects exist, so it must be known now. Pass a plain value.';
-const STRINGIFIED =
+export const STRINGIFIED =
   "holds Pulumi's help text, so an Output was put in a template string or JSON.stringify. Use pulumi.interpolate.";
 
 function wrongType(value: unknown, place: Place, wanted: string): undefined {

@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { share } from '../../install/combine';
 import { componentFor, stableId } from '../../install/identity';
 import { isInstall, type Install } from '../../install/install';
-import { plainInstall } from '../../install/plain';
+import { plainInstall, type ListOptions } from '../../install/plain';
 import { lateValueProblems, type RenderOptions } from '../../install/render';
 import { judge, printOnce, subjectOf } from '../../install/verdict';
 import { identityOf, type KubeObject, type Manifest } from '../../manifests/object';
@@ -129,7 +129,7 @@ export class Operator extends InstallConstruct {
 
 /** Plain objects in a chart, such as an application team's flags, ordered and checked like an install. */
 export class Resources extends InstallConstruct {
-  constructor(scope: Construct, id: string, objects: readonly Manifest[], options: RenderOptions = {}) {
-    super(scope, id, plainInstall(id, objects), options);
+  constructor(scope: Construct, id: string, objects: readonly Manifest[], options: RenderOptions & ListOptions = {}) {
+    super(scope, id, plainInstall(id, objects, options), options);
   }
 }
