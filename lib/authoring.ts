@@ -2,18 +2,19 @@
 export { plainInstall } from './install/plain';
 export { kindOfCrd } from './manifests/crd';
 export { imageReference, mirrored, parseImage } from './manifests/image';
-export { isKind, knownKind } from './manifests/kinds';
+export { isBuiltInGroup, isKind, knownKind } from './manifests/kinds';
 export { groupOf, idOf, makeObject, manifest, withMetadata } from './manifests/object';
 export { withEncodedData } from './manifests/secrets';
 export * as syntax from './manifests/syntax';
 export { accountOf, mapPodTemplate, podTemplateOf, templateKeys, type PodTemplate } from './manifests/workloads';
 export { loadDocument, readText } from './manifests/yaml-read';
-export { literal } from './settings/channel';
+export { flagOf, literal } from './settings/channel';
 export * as fields from './settings/fields';
 export type { ReadSettings } from './settings/read';
 export { contentHash } from './values/hash';
 export {
   defined,
+  findStrings,
   isMap,
   mapStrings,
   mapValues,
@@ -31,3 +32,7 @@ export * as shape from './values/shape';
 export { asProblem, printOnce } from './install/verdict';
 export { referentsOf, referring, wasGiven } from './manifests/references';
 export { unionOfNames } from './settings/pull-secrets';
+export { isInstall } from './install/install';
+export { checkedObjects } from './install/render';
+export { isRetained } from './manifests/gitops';
+export { kindRef } from './rbac/intent-shape';

@@ -112,6 +112,7 @@ export function draftOf(definition: ReadDefinition, settings: ReadSettings, plac
     notices,
     waivers: definition.waive,
     readiness: definition.readiness,
+    drains: definition.drains,
     prerequisites: [
       ...new Map(
         [...(definition.prerequisites ?? []), ...features.flatMap((each) => each.prerequisites ?? [])].map((each) => [

@@ -327,6 +327,12 @@ export interface Definition extends ComponentDefinition {
    */
   readonly prerequisites?: readonly Prerequisite[];
   /**
+   * Kinds whose objects carry the operator's finalizers and go by garbage collection. Removal waits until none is
+   * left, after the custom resources are deleted and before the operator goes.
+   * @default - none
+   */
+  readonly drains?: readonly KindRef[];
+  /**
    * Findings that the author accepts.
    * @default - none
    */

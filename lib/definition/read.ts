@@ -156,6 +156,7 @@ export const definitionShape = shape.object(
     objects: shape.list(manifest),
     readiness,
     prerequisites: shape.list(shape.object({}, { name: text, anyOf: shape.list(texts) })),
+    drains: shape.list(kindRef),
     waive: waivers,
     findings: shape.list(finding),
   },

@@ -1,4 +1,5 @@
 import type { Finding } from '../checks/rule';
+import type { Kind } from '../manifests/kinds';
 import type { Manifest, KubeObject } from '../manifests/object';
 import type { Component, Draft, Pass, Prerequisite, Readiness } from '../settings/draft';
 import { containerImages } from '../settings/images';
@@ -36,6 +37,8 @@ export interface Install {
   readonly readiness: readonly Readiness[];
   /** What must be in the cluster first. */
   readonly prerequisites: readonly Prerequisite[];
+  /** Kinds of which no object may be left, in any namespace, when the operator is removed. */
+  readonly drains: readonly Kind[];
   /** What is wrong with its definition or settings. */
   readonly problems: readonly Problem[];
   /** @internal */
@@ -75,6 +78,7 @@ function assemble<S extends ReadSettings>(source: Source<S>, settings: S, earlie
     images: unique([...containerImages(objects), ...pass.runtimeImages]).sort(),
     readiness: draft.readiness ?? [],
     prerequisites: draft.prerequisites ?? [],
+    drains: draft.drains ?? [],
     problems: place.problems,
     draft,
     settings,

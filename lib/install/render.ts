@@ -27,14 +27,28 @@ export function lateValueProblems(objects: readonly KubeObject[]): Problem[] {
 }
 
 /** Checks the installs for one cluster, and gives their objects in apply order, not copied, or all that is wrong. */
-export function prepare(installs: readonly Install[], { onWarning = printOnce }: RenderOptions = {}) {
+export function prepare(
+  installs: readonly Install[],
+  { onWarning = printOnce }: RenderOptions = {},
+  allowLate = false,
+) {
   const failures = installs.map((install) => {
     const { problems, warnings } = judge(install);
     warnings.forEach((warning) => onWarning(warning));
-    return { subject: subjectOf(install), problems: [...problems, ...lateValueProblems(install.objects)] };
+    return {
+      subject: subjectOf(install),
+      problems: [...problems, ...(allowLate ? [] : lateValueProblems(install.objects))],
+    };
   });
   const { set, problems } = combine(installs);
   return { set, failures: [...failures, { subject: 'the set of installs', problems }] };
+}
+
+/** Like `render`, for a resource that wraps other objects: placeholders for late values pass, and nothing is copied. */
+export function checkedObjects(install: Installable, options?: RenderOptions): readonly KubeObject[] {
+  const { set, failures } = prepare(installsIn(install), options, true);
+  refuse(failures);
+  return set.all;
 }
 
 /** The checked objects in apply order, as a fresh copy. Throws one `ProblemsError` that lists every problem. */

@@ -9,6 +9,9 @@ export type TextVisitor = (text: string, name: string, path: () => string) => st
 
 const FLAG = /^--?\w[-\w.]*$/;
 
+// A policy says what other objects must be. Rewritten with its controller's settings, it would report false drift.
+const STATES_OTHER_OBJECTS = new Set(['objectDefinition', 'object-templates-raw']);
+
 function mapArgs(args: readonly unknown[], path: () => string, visit: TextVisitor): unknown[] {
   return args.map((arg, index) => {
     if (typeof arg !== 'string' || FLAG.test(arg)) return arg;
@@ -35,6 +38,7 @@ export function mapFields(
     }
     if (!isMap(item)) return item;
     return mapValues(item, (each, key) => {
+      if (STATES_OTHER_OBJECTS.has(key)) return each;
       const here = () => childPath(at(), key);
       // In a `{ name, value }` pair, the name says what the value is.
       return (

@@ -9,12 +9,17 @@ import { selects } from '../manifests/selectors';
 import { accountOf, mapPodSpec, podSelectorOf, podTemplateOf } from '../manifests/workloads';
 import { isWorkloadOf, settingsOf, type Component } from '../settings/draft';
 import type { ReadSettings } from '../settings/read';
-import { defined, unique } from '../values/json';
+import { defined, own, unique, unlessEmpty, type TextMap } from '../values/json';
 import type { Place } from '../values/problem';
 
 // The settings that a definition derives objects for, as far as a release's own objects say enough to do the same.
 
 const isMetrics = (name: unknown) => /metrics|prometheus/.test(String(name));
+
+// Labels from the settings never enter a selector, also when a release already carries them.
+function ownLabels(labels: TextMap | undefined, { labels: common }: ReadSettings): TextMap {
+  return Object.fromEntries(Object.entries(labels ?? {}).filter(([key]) => own(common, key) === undefined));
+}
 
 function metricsPort({ metadata, spec }: Service): ServicePort | undefined {
   const named = spec?.ports?.filter(({ name }) => name) ?? [];
@@ -27,7 +32,8 @@ function metricsPort({ metadata, spec }: Service): ServicePort | undefined {
 export function serviceMonitors(set: ObjectSet, settings: ReadSettings, place: Place): KubeObject[] {
   if (!settings.serviceMonitor) return [];
   const monitors = set.of<Service>(kinds.Service).flatMap((service) => {
-    const { name, namespace, labels } = service.metadata;
+    const { name, namespace } = service.metadata;
+    const labels = unlessEmpty(ownLabels(service.metadata.labels, settings));
     const port = metricsPort(service);
     if (!port?.name || !labels) return [];
     const endpoint = {
@@ -49,7 +55,7 @@ export function networkPolicies(set: ObjectSet, settings: ReadSettings): KubeObj
   return (settings.networkPolicy ? set.workloads : []).flatMap(({ object, template }) => {
     if (!podSelectorOf(object)) return [];
     const { name, namespace } = object.metadata;
-    const labels = template.metadata?.labels ?? {};
+    const labels = { ...ownLabels(template.metadata?.labels, settings), ...podSelectorOf(object)?.matchLabels };
     const declared = template.spec.containers.flatMap(({ ports }) => ports ?? []);
     // A container need not declare the ports that its Services send to.
     const served = set

@@ -80,6 +80,7 @@ export interface Draft {
   readonly waivers?: readonly Waiver[];
   readonly readiness?: readonly Readiness[];
   readonly prerequisites?: readonly Prerequisite[];
+  readonly drains?: readonly Kind[];
   /** Findings in the objects as they were loaded, which the user did not cause. */
   readonly inherited?: () => readonly Finding[];
 }

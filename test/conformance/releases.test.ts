@@ -27,12 +27,13 @@ function withoutSafeDefaults(objects) {
   return Object.fromEntries(plain.map((object) => [idOf(object), object]));
 }
 
-// Where the old namespace's name stands for something else: the name of an object, a label, or a program.
+// Where the old namespace's name stands for something else: an object, a label, a program, a category or a URL.
 const NO_REFERENCE = [
   /(^|\.)(name|serviceAccountName)$/,
   /(labels|matchLabels|selector)[.[]/,
   /\.command\[0\]$/,
   /\.image$/,
+  /names\.categories|api-approved/,
 ];
 const NO_REFERENCE_IN = {
   // Its configuration object and a Secret are named as the namespace is, and so is a folder of its images.

@@ -21,4 +21,5 @@ export const PLATFORM = {
   imageRegistry: 'mirror.example.com',
 };
 
-export const movedRelease = (file, namespace) => fromManifests(upstream(`corpus/${file}`))({ namespace, ...PLATFORM });
+export const movedRelease = (file, namespace, more = {}) =>
+  fromManifests(upstream(`corpus/${file}`))({ namespace, ...PLATFORM, ...more });
