@@ -1,65 +1,136 @@
-import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Installable } from '../install/install';
+import { idOf, makeObject, type KubeObject } from '../manifests/object';
+import { diagnostics } from './diagnostics';
+import { asList, getObjects, kubectlFor, liveVersions, type Kubectl } from './kubectl';
+import { apply, remove, type ApplyOptions } from './lifecycle';
+import { hasCondition } from './readiness';
+import { requireTools, runTool } from './tools';
+import { waiterFor, waitFor, type WaitOptions } from './wait';
 
-/** What a kubectl call gave. */
-export interface KubectlResult {
-  readonly ok: boolean;
-  readonly stdout: string;
-  readonly stderr: string;
+/** A kind cluster with a kubeconfig of its own. Whatever waits says on failure what for, with pods, events and logs. */
+export interface Cluster extends Kubectl {
+  /** kind's name for it. */
+  readonly name: string;
+  /** Copies an image from Docker to its node. Pods use it unless its tag is `latest`, which makes the kubelet pull. */
+  loadImage(image: string): void;
+  /** Creates a namespace that enforces Pod Security `restricted`, or makes an existing one do so. */
+  createNamespace(name: string): void;
+  /**
+   * Checks installs and objects as `render` does, and that their prerequisites are there. Then applies them in order,
+   * waiting at each step for CRDs, rollouts, Jobs, and custom resources whose readiness an install states.
+   */
+  apply(install: Installable, options?: ApplyOptions): Promise<void>;
+  /**
+   * Deletes installs and objects in the reverse order, waiting for each step to be gone, so that finalizers run while
+   * their operator does. CRDs and Namespaces stay.
+   */
+  remove(install: Installable, options?: WaitOptions): Promise<void>;
+  /** The objects that `kubectl get` finds for these arguments, such as `get('pods', '-n', 'ops')`. */
+  get(...args: string[]): KubeObject[];
+  /** Calls `probe` until it gives something truthy without throwing, and returns that. `what` names it in the error. */
+  waitFor<T>(what: string, probe: () => T | Promise<T>, options?: WaitOptions): Promise<NonNullable<Exclude<T, false>>>;
+  /** Waits until the object exists and this condition is `True` for its present generation. Returns the live object. */
+  waitForCondition(object: KubeObject, type: string, options?: WaitOptions): Promise<KubeObject>;
+  /** Pods, recent events and the end of each log, in these namespaces or else in all but the system's. */
+  diagnostics(...namespaces: string[]): string;
 }
 
-/** A kind cluster with a kubeconfig of its own. */
-export interface Cluster {
-  /** The path of its kubeconfig. */
-  readonly kubeconfig: string;
-  /** Runs kubectl and returns its output; throws if it fails. */
-  kubectl(args: readonly string[], input?: string): string;
-  /** Runs kubectl and returns what happened. */
-  tryKubectl(args: readonly string[], input?: string): KubectlResult;
+/** A cluster that is yours to delete. */
+export interface OwnCluster extends Cluster {
+  /** Deletes the cluster and its kubeconfig. */
+  destroy(): void;
 }
 
-function run(command: string, args: readonly string[], input?: string): KubectlResult {
-  const { status, stdout, stderr, error } = spawnSync(command, args, { input, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  if (error) throw error;
-  return { ok: status === 0, stdout, stderr };
+/** Options of `createCluster`. */
+export interface ClusterOptions {
+  /**
+   * The node image, which decides the version of Kubernetes.
+   * @default - the variable `KIND_NODE_IMAGE`, or else kind's own
+   */
+  readonly nodeImage?: string;
 }
 
-function must(command: string, args: readonly string[], input?: string): string {
-  const { ok, stdout, stderr } = run(command, args, input);
-  if (!ok) throw new Error(`${command} ${args.join(' ')} failed:\n${stderr}`);
-  return stdout;
-}
-
-/** A handle on the cluster of a kubeconfig that `createCluster` wrote. */
+/** A handle on the cluster of a kubeconfig that `createCluster` wrote, for instance in another process. */
 export function connect(kubeconfig: string): Cluster {
+  // Given no path, kubectl would turn to the user's own cluster.
+  if (typeof kubeconfig !== 'string' || !existsSync(kubeconfig)) {
+    throw new Error(
+      `connect: got ${JSON.stringify(kubeconfig)}, which is no file. Pass the kubeconfig of a createCluster().`,
+    );
+  }
+  const client = kubectlFor(kubeconfig);
+  const name = client
+    .kubectl(['config', 'current-context'])
+    .trim()
+    .replace(/^kind-/, '');
   return {
-    kubeconfig,
-    kubectl: (args, input) => must('kubectl', ['--kubeconfig', kubeconfig, ...args], input),
-    tryKubectl: (args, input) => run('kubectl', ['--kubeconfig', kubeconfig, ...args], input),
+    ...client,
+    name,
+    loadImage: (image) => void runTool('kind', ['load', 'docker-image', '--name', name, image]),
+    createNamespace(namespace) {
+      const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+      // Under a manager of its own, the label outlasts an install that applies the same Namespace.
+      const args = ['apply', '--server-side', '--field-manager=test-cluster', '--filename=-'];
+      client.kubectl(args, asList([makeObject('v1', 'Namespace', { name: namespace, labels })]));
+    },
+    apply: (install, options) => apply(client, install, options),
+    remove: (install, options) => remove(client, install, options),
+    get: (...args) => getObjects(client, args),
+    waitFor: async (what, probe, options = {}) => waitFor(waiterFor(client, options), what, probe),
+    waitForCondition: async (object, type, options = {}) =>
+      waitFor(waiterFor(client, options), `${idOf(object)} to be ${type}`, () => {
+        const [live] = liveVersions(client, [object]);
+        const reason = live ? hasCondition(type)(live) : 'it does not exist';
+        if (reason) throw new Error(reason);
+        return live;
+      }),
+    diagnostics: (...namespaces) => diagnostics(client, namespaces),
   };
 }
 
-/** Creates a throw-away kind cluster that enforces owner-reference permissions, as OpenShift does. */
-export function createCluster(): Cluster & { destroy(): void } {
+// With one node and no data to keep, elections and disk syncs only slow it down, and crash it on a busy machine.
+const KUBEADM_PATCH = {
+  kind: 'ClusterConfiguration',
+  apiServer: { extraArgs: { 'enable-admission-plugins': 'NodeRestriction,OwnerReferencesPermissionEnforcement' } },
+  controllerManager: { extraArgs: { 'leader-elect': 'false' } },
+  scheduler: { extraArgs: { 'leader-elect': 'false' } },
+  etcd: { local: { extraArgs: { 'unsafe-no-fsync': 'true' } } },
+};
+
+const CONFIG = {
+  kind: 'Cluster',
+  apiVersion: 'kind.x-k8s.io/v1alpha4',
+  kubeadmConfigPatches: [JSON.stringify(KUBEADM_PATCH)],
+  // Lets a test name a registry of its own. Older node images do not read this folder unless told.
+  containerdConfigPatches: ['[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"'],
+};
+
+/**
+ * Creates a throw-away kind cluster that enforces owner-reference permissions, as OpenShift does. It needs Docker, kind
+ * and kubectl, and neither reads nor changes your kubeconfig.
+ */
+export function createCluster({ nodeImage = process.env.KIND_NODE_IMAGE }: ClusterOptions = {}): OwnCluster {
+  requireTools();
   const dir = mkdtempSync(join(tmpdir(), 'kind-'));
-  const [name, kubeconfig] = [`test-${dir.slice(-6).toLowerCase()}`, join(dir, 'kubeconfig')];
-  const plugins = 'NodeRestriction,OwnerReferencesPermissionEnforcement';
-  const patch = { kind: 'ClusterConfiguration', apiServer: { extraArgs: { 'enable-admission-plugins': plugins } } };
-  const config = {
-    kind: 'Cluster',
-    apiVersion: 'kind.x-k8s.io/v1alpha4',
-    kubeadmConfigPatches: [JSON.stringify(patch)],
-  };
-  const image = process.env.KIND_NODE_IMAGE ? ['--image', process.env.KIND_NODE_IMAGE] : [];
-  const own = ['--name', name, '--kubeconfig', kubeconfig];
-  must('kind', ['create', 'cluster', ...own, ...image, '--config', '-', '--wait', '120s'], JSON.stringify(config));
+  const kubeconfig = join(dir, 'kubeconfig');
+  const own = ['--name', `test-${dir.slice(-6).toLowerCase()}`, '--kubeconfig', kubeconfig];
+  const removeFiles = () => rmSync(dir, { recursive: true, force: true });
+  try {
+    const image = nodeImage ? ['--image', nodeImage] : [];
+    runTool('kind', ['create', 'cluster', ...own, ...image, '--config=-', '--wait=180s'], JSON.stringify(CONFIG));
+  } catch (error) {
+    // kind has removed its own half.
+    removeFiles();
+    throw error;
+  }
   return {
     ...connect(kubeconfig),
     destroy() {
-      must('kind', ['delete', 'cluster', ...own]);
-      rmSync(dir, { recursive: true });
+      runTool('kind', ['delete', 'cluster', ...own]);
+      removeFiles();
     },
   };
 }

@@ -1,1 +1,6 @@
-export { connect, createCluster, type Cluster, type KubectlResult } from './cluster';
+export { assertCan, assertCannot, assertPodLabels, type AccessRequest, type AccountRef } from './assertions';
+export { connect, createCluster, type Cluster, type ClusterOptions, type OwnCluster } from './cluster';
+export type { Kubectl } from './kubectl';
+export type { ApplyOptions } from './lifecycle';
+export type { KubectlResult } from './tools';
+export type { WaitOptions } from './wait';

@@ -1,0 +1,166 @@
+import { combine } from '../install/combine';
+import type { Install, Installable } from '../install/install';
+import { installsIn } from '../install/plain';
+import { prepare, type RenderOptions } from '../install/render';
+import { refuse } from '../install/verdict';
+import { kindOfCrd } from '../manifests/crd';
+import { isRetained, needsServerSideApply } from '../manifests/gitops';
+import { isKind, kinds } from '../manifests/kinds';
+import { groupOf, identityOf, idOf, type KubeObject } from '../manifests/object';
+import type { ObjectSet } from '../manifests/object-set';
+import { Step, stepOf } from '../manifests/order';
+import { groupBy, unique, type TextMap } from '../values/json';
+import { ProblemsError } from '../values/problem';
+import { asList, asReferences, liveVersions, servedKinds, type Kubectl } from './kubectl';
+import { childGoals, finalFailure, goalsFor, referenceTo, type Goal } from './readiness';
+import { waiterFor, type Waiter, type WaitOptions } from './wait';
+
+/** Options of `Cluster.apply`. */
+export interface ApplyOptions extends WaitOptions, RenderOptions {
+  /**
+   * Whether to use server-side apply. An object that is too large for client-side apply always gets it.
+   * @default true
+   */
+  readonly serverSide?: boolean;
+  /**
+   * Whether to wait for workloads and custom resources. Turn it off for an operator whose image cannot run in the
+   * cluster. CRDs are always waited for.
+   * @default true
+   */
+  readonly wait?: boolean;
+  /**
+   * The install that this one upgrades. Objects that only it has, such as its old Job, are removed at the end.
+   * @default - nothing is removed
+   */
+  readonly replaces?: Installable;
+}
+
+// A Service reaches its pods, and a namespace gets its default account, a moment after all else says that it is ready.
+const PASSING = /failed calling webhook|conversion webhook for .* failed|serviceaccount "default" not found/;
+
+const namespacesOf = (set: ObjectSet) => unique(set.all.flatMap(({ metadata }) => metadata.namespace ?? []));
+
+// kubectl's errors can quote the patch that it sent.
+function withoutSecrets(text: string, objects: readonly KubeObject[]): string {
+  return objects
+    .flatMap((object) => (isKind(object, kinds.Secret) ? Object.values((object.data ?? {}) as TextMap) : []))
+    .reduce((rest, value) => (value ? rest.replaceAll(value, '(secret)') : rest), text);
+}
+
+/** The CRDs that meet the installs' prerequisites. Throws if the cluster lacks any. */
+function prerequisiteCrds(client: Kubectl, installs: readonly Install[], set: ObjectSet): KubeObject[] {
+  const prerequisites = installs.flatMap((install) => install.prerequisites);
+  const names = unique(prerequisites.flatMap(({ anyOf }) => anyOf.flat()));
+  const live = liveVersions(
+    client,
+    names.map((name) => referenceTo(kinds.CustomResourceDefinition, name)),
+  );
+  const crds = new Map(
+    names.map((name, index) => [name, set.find(kinds.CustomResourceDefinition, name) ?? live[index]]),
+  );
+  const met = prerequisites.map(({ anyOf }) => anyOf.find((each) => each.every((name) => crds.get(name))));
+  const problems = prerequisites
+    .filter((_, index) => !met[index])
+    .map(({ name, anyOf }) => ({
+      path: name,
+      message: `must be installed first. It brings the CRDs ${anyOf.map((each) => each.join(' and ')).join(', or ')}.`,
+    }));
+  if (problems.length > 0) throw new ProblemsError('the cluster', problems);
+  return unique(met.flatMap((each = []) => each.flatMap((name) => crds.get(name) ?? [])));
+}
+
+async function send(client: Kubectl, waiter: Waiter, objects: readonly KubeObject[], serverSide: boolean) {
+  for (const [onServer, batch] of groupBy(objects, (object) => serverSide || needsServerSideApply(object))) {
+    await waiter.until('the cluster to accept the objects', () => {
+      const { ok, stderr } = client.tryKubectl(['apply', `--server-side=${onServer}`, '--filename=-'], asList(batch));
+      if (ok) return [];
+      const message = withoutSecrets(stderr.trim(), batch);
+      if (PASSING.test(message)) return [message];
+      throw waiter.failure(`kubectl apply failed:\n${message}`);
+    });
+  }
+}
+
+async function reach(client: Kubectl, waiter: Waiter, goals: readonly Goal[]) {
+  await waiter.until('objects to be ready', () =>
+    liveVersions(
+      client,
+      goals.map(({ object }) => object),
+    ).flatMap((live, index) => {
+      const { object, test } = goals[index] as Goal;
+      const failure = live && finalFailure(live);
+      if (failure) throw waiter.failure(`${idOf(object)} failed: ${failure}`);
+      const reason = live ? test(live) : 'it does not exist';
+      return reason ? `${idOf(object)}: ${reason}` : [];
+    }),
+  );
+}
+
+async function establish(client: Kubectl, waiter: Waiter, crds: readonly KubeObject[]) {
+  if (crds.length === 0) return;
+  await reach(
+    client,
+    waiter,
+    crds.flatMap((crd) => goalsFor(crd, [])),
+  );
+  const defined = crds.flatMap((crd) => kindOfCrd(crd) ?? []).filter(({ versions }) => versions.length > 0);
+  await waiter.until('kinds to be served', () => {
+    const serves = servedKinds(client);
+    return defined.filter(({ group, kind }) => !serves(group, kind)).map(({ kind }) => kind);
+  });
+}
+
+export async function apply(client: Kubectl, given: Installable, options: ApplyOptions = {}): Promise<void> {
+  const { serverSide = true, wait = true, replaces } = options;
+  const installs = installsIn(given);
+  const { set, failures } = prepare(installs, options);
+  refuse(failures);
+  const waiter = waiterFor(client, options, namespacesOf(set));
+  const prerequisites = prerequisiteCrds(client, installs, set);
+  const readiness = installs.flatMap((install) => install.readiness);
+  const steps = groupBy(set.all, (object) => stepOf(object, set));
+  for (const step of Object.values(Step)) {
+    const objects = steps.get(step) ?? [];
+    await send(client, waiter, objects, serverSide);
+    if (step === Step.definitions) {
+      await establish(client, waiter, unique([...prerequisites, ...set.of(kinds.CustomResourceDefinition)]));
+    } else if (wait)
+      await reach(
+        client,
+        waiter,
+        objects.flatMap((object) => goalsFor(object, readiness)),
+      );
+  }
+  if (replaces) await takeAway(client, waiter, replaces, new Set(set.all.map(identityOf)));
+}
+
+async function takeAway(client: Kubectl, waiter: Waiter, given: Installable, kept: ReadonlySet<string>) {
+  const installs = installsIn(given);
+  const { set } = combine(installs);
+  const readiness = installs.flatMap((install) => install.readiness);
+  const serves = servedKinds(client);
+  const erase = async (candidates: readonly KubeObject[]) => {
+    const objects = candidates.filter(({ apiVersion, kind }) => serves(groupOf(apiVersion), kind));
+    if (objects.length === 0) return;
+    // In the foreground, a workload stays until its pods are gone, so they keep their rights for as long as they run.
+    for (const [runs, batch] of groupBy(objects, (object) => set.workloads.some((each) => each.object === object))) {
+      const cascade = `--cascade=${runs ? 'foreground' : 'background'}`;
+      client.kubectl(['delete', '--filename=-', '--ignore-not-found', '--wait=false', cascade], asReferences(batch));
+    }
+    await waiter.until('objects to be gone', () =>
+      liveVersions(client, objects).flatMap((live) =>
+        live ? `${idOf(live)}: its finalizers are ${JSON.stringify(live.metadata.finalizers ?? [])}` : [],
+      ),
+    );
+  };
+  const going = set.all.filter((object) => !isRetained(object) && !kept.has(identityOf(object))).reverse();
+  for (const objects of groupBy(going, (object) => stepOf(object, set)).values()) {
+    await erase(objects);
+    await erase(objects.flatMap((object) => childGoals(object, readiness).map((goal) => goal.object)));
+  }
+}
+
+export async function remove(client: Kubectl, given: Installable, options: WaitOptions = {}): Promise<void> {
+  const namespaces = namespacesOf(combine(installsIn(given)).set);
+  await takeAway(client, waiterFor(client, options, namespaces), given, new Set());
+}
