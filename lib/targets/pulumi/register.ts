@@ -1,0 +1,125 @@
+import * as pulumi from '@pulumi/pulumi';
+import { share } from '../../install/combine';
+import { stableId } from '../../install/identity';
+import type { Install } from '../../install/install';
+import { kindOfCrd } from '../../manifests/crd';
+import { isRetained } from '../../manifests/gitops';
+import { isKind, kinds } from '../../manifests/kinds';
+import { groupOf, identityOf, idOf, makeObject, versionOf, type KubeObject } from '../../manifests/object';
+import { ObjectSet } from '../../manifests/object-set';
+import { Step, stepOf } from '../../manifests/order';
+import type { Readiness } from '../../settings/draft';
+import { canonical, defined, groupBy, unique } from '../../values/json';
+import type { Problem } from '../../values/problem';
+import type { Cluster } from './cluster';
+import { inputsOf } from './inputs';
+import type { LateValues } from './late-values';
+import { KubeResource, SECRET_FIELDS, tokenOf } from './resource';
+import { withProviderAnnotations } from './waiting';
+
+/** Everything that decides the resources of one component. */
+export interface Plan {
+  readonly name: string;
+  readonly parent: pulumi.Resource;
+  readonly install: Install;
+  readonly late: LateValues;
+  readonly cluster: Cluster;
+  readonly readiness: readonly Readiness[];
+  readonly options: pulumi.ComponentResourceOptions;
+  readonly retainedProvider: pulumi.ProviderResource | undefined;
+}
+
+/** Objects that would get one URN. Only late namespaces cause that, since a logical name cannot hold them. */
+export function nameClashes(install: Install): Problem[] {
+  const byUrn = groupBy(install.objects, (object) => `${tokenOf(object)} ${stableId(install, object)}`);
+  const message =
+    'is there in several late namespaces, which a Pulumi name cannot tell apart. Give each a `Resources` of its own.';
+  return [...byUrn.values()].flatMap(([first, ...others]) =>
+    first && others.some((other) => identityOf(other) !== identityOf(first)) ? { path: idOf(first), message } : [],
+  );
+}
+
+/** Objects that an earlier component has put in the cluster with other content. */
+export const conflicts = (install: Install, cluster: Cluster): Problem[] =>
+  install.objects.flatMap((object) => {
+    const earlier = cluster.objects.get(identityOf(object));
+    return (earlier && share(earlier.object, object).problem) ?? [];
+  });
+
+// The state lists each edge, so between two steps of this size one object waits for its step and stands for it.
+const LARGE_STEP = 32;
+
+/** Registers a resource for each object, each step waiting for the one before it. */
+export function register(plan: Plan): Map<KubeObject, KubeResource> {
+  const { install, cluster } = plan;
+  const set = new ObjectSet(install.objects, install.draft.context.customKinds);
+  const steps = [...groupBy(install.objects, (object) => stepOf(object, set))].sort(([a], [b]) => a - b);
+  const resources = new Map<KubeObject, KubeResource>();
+  let before: KubeResource[] = [];
+  steps.forEach(([step, objects], index) => {
+    const next = steps[index + 1]?.[1] ?? [];
+    // From the workloads on, the objects of a step become ready only together.
+    const funnel = step < Step.workloads && Math.min(objects.length, next.length) > LARGE_STEP;
+    const made: KubeResource[] = [];
+    let shared = false;
+    for (const object of objects) {
+      const isNew = !cluster.objects.has(identityOf(object));
+      const closes = funnel && isNew && object === objects.at(-1);
+      const resource = registerOnce(plan, set, object, closes ? made : before);
+      resources.set(object, resource);
+      if (closes) made.length = 0;
+      made.push(resource);
+      shared ||= !isNew;
+    }
+    // A shared resource waits for the steps of its first owner, and not for ours.
+    before = shared ? [...before, ...made] : made;
+  });
+  const crds = set.of(kinds.CustomResourceDefinition).flatMap((crd) => kindOfCrd(crd) ?? []);
+  for (const kind of [...(install.draft.context.customKinds ?? []), ...crds]) {
+    const key = `${kind.group}/${kind.kind}`;
+    cluster.kinds.set(key, { kind, ready: [...(cluster.kinds.get(key)?.ready ?? []), ...before] });
+  }
+  return resources;
+}
+
+function registerOnce(plan: Plan, set: ObjectSet, object: KubeObject, before: readonly KubeResource[]): KubeResource {
+  const earlier = plan.cluster.objects.get(identityOf(object));
+  if (!earlier) {
+    const resource = create(plan, set, tokenOf(object), object, before);
+    plan.cluster.objects.set(identityOf(object), { object, resource });
+    return resource;
+  }
+  const merged = share(earlier.object, object).object;
+  if (canonical(merged) === canonical(earlier.object)) return earlier.resource;
+  // A registered resource cannot change, so what this install adds to a shared Namespace goes in as a patch.
+  plan.cluster.objects.set(identityOf(object), { ...earlier, object: merged });
+  const patch = makeObject(object.apiVersion, object.kind, object.metadata);
+  return create(plan, set, `${tokenOf(object)}Patch`, patch, [earlier.resource]);
+}
+
+function create(plan: Plan, set: ObjectSet, token: string, object: KubeObject, before: readonly KubeResource[]) {
+  const { name, parent, install, cluster, options } = plan;
+  const group = groupOf(object.apiVersion);
+  const elsewhere = cluster.kinds.get(`${group}/${object.kind}`);
+  const kind = set.customKind(group, object.kind) ?? elsewhere?.kind;
+  const homes = [
+    `/Namespace/${object.metadata.namespace}`,
+    `${kinds.CustomResourceDefinition.group}/CustomResourceDefinition/${kind?.plural}.${group}`,
+  ].flatMap((identity) => cluster.objects.get(identity)?.resource ?? []);
+  const dependsOn = unique([...before, ...homes, ...(elsewhere?.ready ?? [])]);
+  const retained = isRetained(object);
+  const own: pulumi.CustomResourceOptions = defined({
+    parent,
+    provider: retained ? plan.retainedProvider : parent.getProvider(token),
+    retainOnDelete: options.retainOnDelete ?? (retained || undefined),
+    customTimeouts: options.customTimeouts,
+    additionalSecretOutputs: isKind(object, kinds.Secret) ? SECRET_FIELDS : undefined,
+    // The version is part of the URN. Without an alias, moving to another would delete the object.
+    aliases: kind?.versions
+      .filter((version) => version !== versionOf(object.apiVersion))
+      .map((version) => ({ type: tokenOf(object, version) })),
+  });
+  const inputs = inputsOf(withProviderAnnotations(object, set, plan.readiness), plan.late);
+  const all = { ...own, dependsOn: pulumi.mergeOptions({ dependsOn }, { dependsOn: options.dependsOn }).dependsOn };
+  return new KubeResource(token, `${name}-${stableId(install, object)}`, inputs, all);
+}
