@@ -20,6 +20,7 @@ const project = (name, more) => ({
 });
 
 const withCluster = {
+  testEnvironment: '<rootDir>/test/support/kind-environment.ts',
   globalSetup: '<rootDir>/test/support/kind-setup.ts',
   globalTeardown: '<rootDir>/test/support/kind-teardown.ts',
 };

@@ -1,0 +1,120 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { folderWith } from '../support/files';
+
+const root = join(__dirname, '../..');
+const { devDependencies, exports: entries } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const env = {
+  ...process.env,
+  npm_config_update_notifier: 'false',
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+  npm_config_prefer_offline: 'true',
+};
+const run = (cwd, command, ...args) =>
+  execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 26 });
+const pinned = (...names) => names.map((name) => `${name}@${devDependencies[name]}`);
+
+// What `cdk8s init typescript-app` writes: CommonJS, and so the old module resolution.
+const STOCK_TSCONFIG = readFileSync(join(root, 'node_modules/cdk8s-cli/templates/typescript-app/tsconfig.json'));
+
+const packed = folderWith();
+const [tarball] = JSON.parse(/^\[[^]*/m.exec(run(root, 'npm', 'pack', '--json', '--pack-destination', packed))[0]);
+
+test('the tarball holds built code, types, the licence and the README, and nothing else', () => {
+  const paths = tarball.files.map(({ path }) => path);
+  expect(paths.filter((path) => !/^build\/.*\.(js|d\.ts)$/.test(path)).sort()).toEqual([
+    'LICENSE',
+    'README.md',
+    'package.json',
+  ]);
+  for (const entry of Object.values(entries).filter((each) => each.default)) {
+    expect(paths).toEqual(expect.arrayContaining([entry.default.slice(2), entry.types.slice(2)]));
+  }
+});
+
+// The git URL gives the last commit, which npm builds through `prepare`.
+describe.each([
+  ['the tarball', join(packed, tarball.filename)],
+  ['a git URL', `git+${pathToFileURL(root)}`],
+])('installed from %s', (_name, source) => {
+  function project(files, peers = [], manifest = {}) {
+    const dir = folderWith({ 'package.json': JSON.stringify({ name: 'user', private: true, ...manifest }), ...files });
+    run(dir, 'npm', 'install', '--allow-git=all', source, ...peers);
+    return dir;
+  }
+
+  test('plain JavaScript and the command work with no peer', () => {
+    const dir = project({
+      'main.js': `
+        const { writeManifests } = require('operator-constructs');
+        for (const entry of ['authoring', 'config-policy', 'helm', 'kuadrant', 'kustomize', 'testing']) require('operator-constructs/' + entry);
+        writeManifests('out', { flags: require('operator-constructs/openfeature').openFeature() });`,
+      'operator.js': "module.exports = require('operator-constructs/openfeature').openFeature;",
+    });
+    run(dir, 'node', 'main.js');
+    const command = join(dir, 'node_modules/.bin/operator-constructs');
+    expect(
+      JSON.parse(run(dir, command, 'check', 'out', '--format', 'json')).filter(({ level }) => level !== 'info'),
+    ).toEqual([]);
+    run(dir, command, 'export', 'helm', 'operator.js', '--out', 'chart');
+    expect(existsSync(join(dir, 'chart/Chart.yaml'))).toBe(true);
+    expect(readdirSync(join(dir, 'node_modules')).filter((name) => /cdk8s|pulumi|^constructs/.test(name))).toEqual([]);
+  });
+
+  test('a stock cdk8s project compiles and synthesizes without Pulumi', () => {
+    const main = `
+      import { App, Chart } from 'cdk8s';
+      import { defineOperator, kinds } from 'operator-constructs';
+      import { Operator } from 'operator-constructs/cdk8s';
+      import { configPolicy } from 'operator-constructs/config-policy';
+      import { kuadrant } from 'operator-constructs/kuadrant';
+      import { openFeature } from 'operator-constructs/openfeature';
+      export const own = defineOperator({ name: 'own', image: 'example.com/own:1', watches: [kinds.Pod] });
+      export const installs = [own(), openFeature(), kuadrant({ crds: 'existing' }), configPolicy()];
+      const app = new App();
+      for (const install of installs) new Operator(new Chart(app, install.name), 'operator', install);
+      // @ts-expect-error: the types are real
+      void (() => own({ replicas: 'many' }));
+      app.synth();`;
+    const dir = project(
+      { 'main.ts': main, 'tsconfig.json': STOCK_TSCONFIG },
+      pinned('cdk8s', 'constructs', 'typescript', '@types/node'),
+    );
+    run(dir, 'npx', 'tsc');
+    run(dir, 'node', 'main.js');
+    expect(readdirSync(join(dir, 'dist'))).toHaveLength(4);
+    expect(existsSync(join(dir, 'node_modules/@pulumi'))).toBe(false);
+  });
+
+  test('an ESM project imports by name', () => {
+    const main = `
+      import { defineOperator, render } from 'operator-constructs';
+      import { shape } from 'operator-constructs/authoring';
+      import { openFeature } from 'operator-constructs/openfeature';
+      const own = defineOperator({ name: 'own', image: 'example.com/own:1' });
+      console.log(render([own(), openFeature()]).filter(({ kind }) => kind === 'Deployment').length, typeof shape.text);`;
+    const dir = project({ 'main.ts': main }, pinned('typescript', '@types/node'), { type: 'module' });
+    run(dir, 'npx', 'tsc', '--strict', '--module', 'nodenext', 'main.ts');
+    expect(run(dir, 'node', 'main.js')).toBe('2 function\n');
+  });
+
+  test('a Pulumi project compiles and runs under mocks without cdk8s', () => {
+    const main = `
+      import * as pulumi from '@pulumi/pulumi';
+      import { openFeature } from 'operator-constructs/openfeature';
+      import { Operator } from 'operator-constructs/pulumi';
+      void pulumi.runtime
+        .setMocks({ newResource: ({ type, name, inputs }) => (console.log(type), { id: name, state: inputs }), call: () => ({}) })
+        .then(() => new Operator('flags', openFeature({ namespace: pulumi.output('flags') })));`;
+    const dir = project(
+      { 'main.ts': main },
+      pinned('@pulumi/pulumi', '@pulumi/kubernetes', 'typescript', '@types/node'),
+    );
+    run(dir, 'npx', 'tsc', '--strict', '--skipLibCheck', '--target', 'es2020', '--module', 'commonjs', 'main.ts');
+    expect(run(dir, 'node', 'main.js')).toContain('kubernetes:apps/v1:Deployment');
+    expect(existsSync(join(dir, 'node_modules/cdk8s'))).toBe(false);
+  });
+});
