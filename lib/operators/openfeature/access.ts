@@ -1,11 +1,11 @@
-import { makeObject } from '../../authoring';
+import { makeObject, type TextMap } from '../../authoring';
 import { kinds, type Intent, type KubeObject, type Metadata } from '../../index';
 import { GROUP, SYNC } from '../../schemas/openfeature/names';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
 // flagd and the proxy never read a FeatureFlagSource, whose variables may hold credentials.
-const READ_FLAGS = { apiGroups: [GROUP], resources: ['featureflags'], verbs: ['get', 'list', 'watch'] };
+export const READ_FLAGS = { apiGroups: [GROUP], resources: ['featureflags'], verbs: ['get', 'list', 'watch'] };
 
 // The manager reads through a cache and writes whole objects. It never patches, deletes or writes a status.
 const CACHE = ['list', 'watch'];
@@ -33,15 +33,16 @@ export const managerRights: Intent = {
 };
 
 /** The role that lets flagd read flags. */
-export const flagReaderRole = (metadata: Metadata): KubeObject =>
-  makeObject(`${RBAC}/v1`, metadata.namespace ? 'Role' : 'ClusterRole', metadata, { rules: [READ_FLAGS] });
+export const syncRole = (labels: TextMap): KubeObject =>
+  makeObject(`${RBAC}/v1`, 'ClusterRole', { name: SYNC, labels }, { rules: [READ_FLAGS] });
 
-/** Binds the operator's role for reading flags in the whole cluster. With no accounts it has no `subjects` key. */
+/** Binds that role. With no accounts, the binding has no `subjects` key. */
 export function syncBinding(
+  kind: 'ClusterRoleBinding' | 'RoleBinding',
   metadata: Metadata,
   accounts?: readonly { name: string; namespace?: string }[],
 ): KubeObject {
-  return makeObject(`${RBAC}/v1`, 'ClusterRoleBinding', metadata, {
+  return makeObject(`${RBAC}/v1`, kind, metadata, {
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: SYNC },
     subjects: accounts?.map((account) => ({ kind: 'ServiceAccount', ...account })),
   });

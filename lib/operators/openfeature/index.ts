@@ -1,4 +1,18 @@
+export type { WorkloadConstruct } from './construct';
+export { flagd, type Flagd, type FlagdIngress, type FlagdProps, type FlagdRoute } from './flagd';
+export {
+  featureFlag,
+  loadFlags,
+  type FeatureFlag,
+  type Flag,
+  type FlagMetadata,
+  type FlagSet,
+  type Variants,
+} from './flags';
+export { inProcessConfiguration, type InProcessConfiguration, type InProcessConfigurationProps } from './in-process';
 export { openFeature } from './operator';
+export { optIn, type InProcessOptIn, type OptIn, type SidecarOptIn } from './opt-in';
+export type { OpenFeatureResource, ResourceProps } from './resource';
 export type {
   FlagdOptions,
   FlagdPorts,
@@ -10,3 +24,14 @@ export type {
   ProxySettings,
   SidecarSettings,
 } from './settings';
+export {
+  featureFlagSource,
+  type ClusterSource,
+  type FeatureFlagSource,
+  type FeatureFlagSourceProps,
+  type GrpcSource,
+  type PolledSource,
+  type Source,
+} from './sources';
+export { standaloneFlagd, type StandaloneFlagdSettings, type StandaloneSource } from './standalone';
+export type * from './targeting';

@@ -11,14 +11,16 @@ import { featureFlagCrd, featureFlagSourceCrd, openFeatureCrds, sourceCrdWith } 
 import {
   ANNOTATION_PREFIX,
   ENABLED,
+  FLAG_WEBHOOK,
   MANAGER,
   OPERATOR,
+  POD_WEBHOOK,
   PROXY_ACCOUNT,
   RESERVED_LABELS,
   SOURCE_DEFAULTS,
   SYNC,
 } from '../../schemas/openfeature/names';
-import { flagReaderRole, managerRights, syncBinding } from './access';
+import { managerRights, syncBinding, syncRole } from './access';
 import { argumentsOf, environmentOf, reportPortClashes, sourceDefaultsOf } from './process';
 import { ownFields, type OpenFeatureSettings } from './settings';
 
@@ -40,6 +42,7 @@ const NAMES = {
   metricsService: `${MANAGER}-metrics-service`,
   mutatingWebhooks: `${OPERATOR}-mutating-webhook-configuration`,
   validatingWebhooks: `${OPERATOR}-validating-webhook-configuration`,
+  selfSignedIssuer: `${OPERATOR}-selfsigned-issuer`,
   certificate: `${OPERATOR}-serving-cert`,
 };
 
@@ -68,14 +71,14 @@ const OPTED_IN = [
 function webhooksOf({ podWebhook, flagValidation = true }: Given): Webhook[] {
   const pods: Webhook = {
     mutates: kinds.Pod,
-    name: 'mutate.openfeature.dev',
+    name: POD_WEBHOOK,
     path: '/mutate-v1-pod',
     sideEffects: 'NoneOnDryRun',
     matchConditions: [{ name: 'opted-in', expression: OPTED_IN }],
     spares: 'pods',
     ...podWebhook,
   };
-  return flagValidation ? [pods, { validates: featureFlagCrd, name: 'vfeatureflag.kb.io' }] : [pods];
+  return flagValidation ? [pods, { validates: featureFlagCrd, name: FLAG_WEBHOOK }] : [pods];
 }
 
 // The API server fills the CRD's defaults into every source, and they beat the operator's variables.
@@ -93,10 +96,13 @@ function syncObjects(settings: Given) {
     settings.names?.account ??
     MANAGER;
   return [
-    flagReaderRole({ name: SYNC, labels: LABELS }),
+    syncRole(LABELS),
     // The operator appends to this one. Any `subjects` here, even none, would wipe what it added at the next apply.
-    syncBinding({ name: SYNC, labels: LABELS }),
-    syncBinding({ name: `${SYNC}-static`, labels: LABELS }, [{ name: manager }, { name: PROXY_ACCOUNT }]),
+    syncBinding('ClusterRoleBinding', { name: SYNC, labels: LABELS }),
+    syncBinding('ClusterRoleBinding', { name: `${SYNC}-static`, labels: LABELS }, [
+      { name: manager },
+      { name: PROXY_ACCOUNT },
+    ]),
   ];
 }
 

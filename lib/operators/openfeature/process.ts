@@ -2,6 +2,7 @@ import { literal, merge, type Place, type shape } from '../../authoring';
 import {
   FLAGD_PORT_VARIABLES,
   PORTS,
+  PROXY_PORT,
   RESOURCE_FLAGS,
   SIDECAR_RESOURCES,
   SIDECAR_VARIABLES,
@@ -44,7 +45,7 @@ function portsOf(settings: Own) {
   return {
     sidecar: { ...PORTS, port, managementPort },
     flagd: { ...PORTS, port, managementPort, ...settings.flagd },
-    flagdProxy: { port: 8015, managementPort: settings.flagdProxy?.managementPort ?? 8016 },
+    flagdProxy: { port: PROXY_PORT, managementPort: settings.flagdProxy?.managementPort ?? 8016 },
   };
 }
 

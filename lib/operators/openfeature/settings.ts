@@ -1,7 +1,7 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1';
 import { fields, shape, syntax } from '../../authoring';
 import type { Leaf, Settings } from '../../index';
-import { PROVIDERS } from '../../schemas/openfeature/names';
+import { PROVIDERS } from '../../schemas/openfeature/providers';
 
 /** Where flagd gets flags from. */
 export type Provider = (typeof PROVIDERS)[number];
@@ -224,7 +224,9 @@ export interface OpenFeatureSettings extends Omit<Settings, 'watchNamespaces' | 
 
 const { port, quantity } = fields;
 const envVarPrefix = shape.text((prefix) =>
-  /^([A-Za-z_]\w*)?$/.test(prefix) ? undefined : 'a prefix is letters, digits and "_". Use one such as "FLAGD".',
+  /^([A-Za-z_][-.\w]*)?$/.test(prefix)
+    ? undefined
+    : 'a prefix is letters, digits, "_", "-" and ".". Use one such as "FLAGD".',
 );
 
 export const flagdOptionFields = {

@@ -19,10 +19,13 @@ export const SOURCE_HASH = 'operator-constructs.dev/source-hash';
 export const RESERVED_LABELS = ['app', 'app.kubernetes.io/name', 'app.kubernetes.io/managed-by'];
 export const ANNOTATION_PREFIX = 'openfeature.dev/';
 
-/** The providers whose `source` names a FeatureFlag. */
-export const FLAG_PROVIDERS = ['kubernetes', 'file', 'flagd-proxy'] as const;
-export const BUCKET_SCHEMES = { gcs: 'gs://', azblob: 'azblob://', s3: 's3://' } as const;
-export const PROVIDERS = [...FLAG_PROVIDERS, 'http', 'grpc', 'gcs', 'azblob', 's3'] as const;
+export const POD_WEBHOOK = 'mutate.openfeature.dev';
+export const FLAG_WEBHOOK = 'vfeatureflag.kb.io';
+
+/** How the key of a ConfigMap that holds flags ends. */
+export const FLAG_FILE_ENDING = '.flagd.json';
+
+export const PROXY_PORT = 8015;
 
 /** Where flagd listens unless it is told otherwise. */
 export const PORTS = { port: 8013, managementPort: 8014, syncPort: 8015, ofrepPort: 8016 };
