@@ -24,6 +24,7 @@ export default defineOperator({
   crds: [Greeter],
   controllers: [{ reconciles: Greeter, owns: [kinds.Deployment, { child: kinds.Service, owner: kinds.Deployment }] }],
   readiness: [{ kind: Greeter, condition: 'Ready', generationField: 'observedGeneration' }],
+  drains: [Greeter],
   leaderElection: { lease: LEASE },
   watchNamespaces: { flag: '--watch-namespaces' },
   health: { flag: '--health-port' },

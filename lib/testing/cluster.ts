@@ -3,10 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Installable } from '../install/install';
 import { idOf, makeObject, type KubeObject } from '../manifests/object';
+import { apply, type ApplyOptions } from './apply';
 import { diagnostics } from './diagnostics';
 import { asList, getObjects, kubectlFor, liveVersions, type Kubectl } from './kubectl';
-import { apply, remove, type ApplyOptions } from './lifecycle';
 import { hasCondition } from './readiness';
+import { remove } from './remove';
 import { requireTools, runTool } from './tools';
 import { waiterFor, waitFor, type WaitOptions } from './wait';
 
@@ -25,7 +26,8 @@ export interface Cluster extends Kubectl {
   apply(install: Installable, options?: ApplyOptions): Promise<void>;
   /**
    * Deletes installs and objects in the reverse order, waiting for each step to be gone, so that finalizers run while
-   * their operator does. CRDs and Namespaces stay.
+   * their operator does. An operator also stays until no object of a kind that it `drains` is left.
+   * CRDs and Namespaces stay.
    */
   remove(install: Installable, options?: WaitOptions): Promise<void>;
   /** The objects that `kubectl get` finds for these arguments, such as `get('pods', '-n', 'ops')`. */

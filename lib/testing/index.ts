@@ -1,6 +1,6 @@
 export { assertCan, assertCannot, assertPodLabels, type AccessRequest, type AccountRef } from './assertions';
 export { connect, createCluster, type Cluster, type ClusterOptions, type OwnCluster } from './cluster';
 export type { Kubectl } from './kubectl';
-export type { ApplyOptions } from './lifecycle';
+export type { ApplyOptions } from './apply';
 export type { KubectlResult } from './tools';
 export type { WaitOptions } from './wait';

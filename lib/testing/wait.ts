@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '../manifests/object';
+import { unique } from '../values/json';
 import { diagnostics } from './diagnostics';
 import type { Kubectl } from './kubectl';
 
@@ -20,6 +22,9 @@ export interface Waiter {
 }
 
 const POLL_MS = 400;
+
+export const namespacesOf = (objects: readonly KubeObject[]): string[] =>
+  unique(objects.flatMap(({ metadata }) => metadata.namespace ?? []));
 
 export function waiterFor(
   client: Kubectl,

@@ -1,19 +1,19 @@
-import { combine } from '../install/combine';
 import type { Install, Installable } from '../install/install';
 import { installsIn } from '../install/plain';
 import { prepare, type RenderOptions } from '../install/render';
 import { refuse } from '../install/verdict';
 import { kindOfCrd } from '../manifests/crd';
-import { isRetained, needsServerSideApply } from '../manifests/gitops';
+import { needsServerSideApply } from '../manifests/gitops';
 import { isKind, kinds } from '../manifests/kinds';
-import { groupOf, identityOf, idOf, type KubeObject } from '../manifests/object';
+import { idOf, type KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
 import { groupBy, unique, type TextMap } from '../values/json';
 import { ProblemsError } from '../values/problem';
-import { asList, asReferences, liveVersions, servedKinds, type Kubectl } from './kubectl';
-import { childGoals, finalFailure, goalsFor, referenceTo, type Goal } from './readiness';
-import { waiterFor, type Waiter, type WaitOptions } from './wait';
+import { asList, liveVersions, servedKinds, type Kubectl } from './kubectl';
+import { finalFailure, goalsFor, referenceTo, type Goal } from './readiness';
+import { prune } from './remove';
+import { namespacesOf, waiterFor, type Waiter, type WaitOptions } from './wait';
 
 /** Options of `Cluster.apply`. */
 export interface ApplyOptions extends WaitOptions, RenderOptions {
@@ -37,8 +37,6 @@ export interface ApplyOptions extends WaitOptions, RenderOptions {
 
 // A Service reaches its pods, and a namespace gets its default account, a moment after all else says that it is ready.
 const PASSING = /failed calling webhook|conversion webhook for .* failed|serviceaccount "default" not found/;
-
-const namespacesOf = (set: ObjectSet) => unique(set.all.flatMap(({ metadata }) => metadata.namespace ?? []));
 
 // kubectl's errors can quote the patch that it sent.
 function withoutSecrets(text: string, objects: readonly KubeObject[]): string {
@@ -115,7 +113,7 @@ export async function apply(client: Kubectl, given: Installable, options: ApplyO
   const installs = installsIn(given);
   const { set, failures } = prepare(installs, options);
   refuse(failures);
-  const waiter = waiterFor(client, options, namespacesOf(set));
+  const waiter = waiterFor(client, options, namespacesOf(set.all));
   const prerequisites = prerequisiteCrds(client, installs, set);
   const readiness = installs.flatMap((install) => install.readiness);
   const steps = groupBy(set.all, (object) => stepOf(object, set));
@@ -131,36 +129,5 @@ export async function apply(client: Kubectl, given: Installable, options: ApplyO
         objects.flatMap((object) => goalsFor(object, readiness)),
       );
   }
-  if (replaces) await takeAway(client, waiter, replaces, new Set(set.all.map(identityOf)));
-}
-
-async function takeAway(client: Kubectl, waiter: Waiter, given: Installable, kept: ReadonlySet<string>) {
-  const installs = installsIn(given);
-  const { set } = combine(installs);
-  const readiness = installs.flatMap((install) => install.readiness);
-  const serves = servedKinds(client);
-  const erase = async (candidates: readonly KubeObject[]) => {
-    const objects = candidates.filter(({ apiVersion, kind }) => serves(groupOf(apiVersion), kind));
-    if (objects.length === 0) return;
-    // In the foreground, a workload stays until its pods are gone, so they keep their rights for as long as they run.
-    for (const [runs, batch] of groupBy(objects, (object) => set.workloads.some((each) => each.object === object))) {
-      const cascade = `--cascade=${runs ? 'foreground' : 'background'}`;
-      client.kubectl(['delete', '--filename=-', '--ignore-not-found', '--wait=false', cascade], asReferences(batch));
-    }
-    await waiter.until('objects to be gone', () =>
-      liveVersions(client, objects).flatMap((live) =>
-        live ? `${idOf(live)}: its finalizers are ${JSON.stringify(live.metadata.finalizers ?? [])}` : [],
-      ),
-    );
-  };
-  const going = set.all.filter((object) => !isRetained(object) && !kept.has(identityOf(object))).reverse();
-  for (const objects of groupBy(going, (object) => stepOf(object, set)).values()) {
-    await erase(objects);
-    await erase(objects.flatMap((object) => childGoals(object, readiness).map((goal) => goal.object)));
-  }
-}
-
-export async function remove(client: Kubectl, given: Installable, options: WaitOptions = {}): Promise<void> {
-  const namespaces = namespacesOf(combine(installsIn(given)).set);
-  await takeAway(client, waiterFor(client, options, namespaces), given, new Set());
+  if (replaces) await prune(client, waiter, installsIn(replaces), set);
 }

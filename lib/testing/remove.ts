@@ -1,0 +1,63 @@
+import { combine } from '../install/combine';
+import type { Install, Installable } from '../install/install';
+import { installsIn } from '../install/plain';
+import { isRetained } from '../manifests/gitops';
+import type { Kind } from '../manifests/kinds';
+import { groupOf, identityOf, idOf, type KubeObject } from '../manifests/object';
+import type { ObjectSet } from '../manifests/object-set';
+import { Step, stepOf } from '../manifests/order';
+import { podTemplateOf } from '../manifests/workloads';
+import { groupBy, unique } from '../values/json';
+import { asReferences, getObjects, liveVersions, servedKinds, type Kubectl } from './kubectl';
+import { childGoals } from './readiness';
+import { namespacesOf, waiterFor, type Waiter, type WaitOptions } from './wait';
+
+async function erase(client: Kubectl, waiter: Waiter, objects: readonly KubeObject[]) {
+  // In the foreground, a workload stays until its pods are gone, so they keep their rights for as long as they run.
+  for (const [cascade, batch] of groupBy(objects, (object) => (podTemplateOf(object) ? 'foreground' : 'background'))) {
+    const args = ['delete', '--filename=-', '--ignore-not-found', '--wait=false', `--cascade=${cascade}`];
+    client.kubectl(args, asReferences(batch));
+  }
+  await waiter.until('objects to be gone', () =>
+    liveVersions(client, objects).flatMap((live) =>
+      live ? `${idOf(live)}: its finalizers are ${JSON.stringify(live.metadata.finalizers ?? [])}` : [],
+    ),
+  );
+}
+
+// These objects may be anybody's, so they are waited for and not deleted.
+async function drain(client: Kubectl, waiter: Waiter, drained: readonly Kind[]) {
+  if (drained.length === 0) return;
+  const types = unique(drained.map(({ plural, group }) => `${plural}.${group}`)).join(',');
+  await waiter.until('objects that need the operator to be gone. Delete them, or pass them beside the install', () =>
+    getObjects(client, [types, '--all-namespaces']).map(idOf),
+  );
+}
+
+/** Removes the installs' objects, last step first. With a `successor`, the operator stays, and so does what that holds. */
+export async function prune(client: Kubectl, waiter: Waiter, installs: readonly Install[], successor?: ObjectSet) {
+  const { set } = combine(installs);
+  const readiness = installs.flatMap((install) => install.readiness);
+  const kept = new Set(successor?.all.map(identityOf));
+  const serves = servedKinds(client);
+  const mayGo = (object: KubeObject) =>
+    !isRetained(object) && !kept.has(identityOf(object)) && serves(groupOf(object.apiVersion), object.kind);
+  const steps = groupBy(set.all.filter(mayGo).reverse(), (object) => stepOf(object, set));
+  for (const step of Object.values(Step).reverse()) {
+    const objects = steps.get(step) ?? [];
+    const children = objects.flatMap((object) => childGoals(object, readiness)).map(({ object }) => object);
+    await erase(client, waiter, objects);
+    await erase(client, waiter, children.filter(mayGo));
+    if (step !== Step.resources || successor) continue;
+    await drain(
+      client,
+      waiter,
+      installs.flatMap(({ drains }) => drains).filter(({ group, kind }) => serves(group, kind)),
+    );
+  }
+}
+
+export async function remove(client: Kubectl, given: Installable, options: WaitOptions = {}): Promise<void> {
+  const installs = installsIn(given);
+  await prune(client, waiterFor(client, options, namespacesOf(installs.flatMap(({ objects }) => objects))), installs);
+}
