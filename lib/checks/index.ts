@@ -1,10 +1,10 @@
 import type { Manifest } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import * as shape from '../values/shape';
-import type { KubeObject } from '../manifests/object';
 import { ownerNeeds, ownerships } from './owns';
 import type { Finding } from './rule';
-import { runRules } from './run';
+import { findingsIn } from './run';
+import { wellTyped } from './structure';
 import { waivers, waives, type Waiver } from './waiver';
 
 export type { Finding, Level } from './rule';
@@ -33,8 +33,8 @@ export function check(objects: readonly Manifest[], options: CheckOptions = {}):
     throw new TypeError('check takes a list of Kubernetes objects, such as `loadManifests` or `render` returns.');
   }
   const { waive = [], owns = [] } = shape.read('the options of check', checkOptions, options);
-  const needs = ownerNeeds(new ObjectSet(objects as KubeObject[]), owns);
-  return runRules(objects as KubeObject[], { needs }).filter(
-    (finding) => !waive.some((waiver) => waives(waiver, finding)),
-  );
+  const typed = wellTyped(objects);
+  const set = new ObjectSet(typed.objects);
+  const findings = findingsIn(typed, set, { needs: ownerNeeds(set, owns), whole: true });
+  return findings.filter((finding) => !waive.some((waiver) => waives(waiver, finding)));
 }

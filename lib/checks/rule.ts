@@ -36,6 +36,13 @@ export interface CheckContext {
   readonly customKinds?: readonly Kind[];
   /** The objects are part of something larger, so an object that is not among them may still exist. */
   readonly partial?: boolean;
+  /**
+   * The objects are all that gets applied, as `check` takes them to be. Otherwise they are one install, and a team may
+   * well supply a ConfigMap, an issuer or the pods behind a Service beside it.
+   */
+  readonly whole?: boolean;
+  /** Objects that were named by value, each with the object that names it. */
+  readonly references?: readonly { readonly from: KubeObject; readonly to: KubeObject }[];
 }
 
 /** One place where a rule fires. `level` and `fix` default to the rule's. */

@@ -1,24 +1,63 @@
 import type { KubeObject } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import { originOf } from '../manifests/yaml-read';
+import type { Need } from '../rbac/derive';
+import { groupBy } from '../values/json';
 import { configPolicyRules } from './config-policy';
 import { notices, toFinding } from './notices';
 import { openFeatureRules } from './openfeature';
 import type { CheckContext, Finding, Hit, Rule, RuleInfo } from './rule';
-import { coreRules } from './rules';
+import { coreRules, needRules } from './rules';
+import { fieldRules, wellTyped, type WellTyped } from './structure';
 
-export const rules: readonly Rule[] = [...coreRules, ...openFeatureRules, ...configPolicyRules];
+const operatorRules: readonly Rule[] = [...openFeatureRules, ...configPolicyRules];
 
 /** Every id that a waiver in settings may name. */
-export const ruleIds: readonly string[] = [...rules, ...Object.values(notices)].map(({ id }) => id);
+export const ruleIds: readonly string[] = [
+  ...Object.values(fieldRules),
+  ...coreRules,
+  ...operatorRules,
+  ...Object.values(notices),
+].map(({ id }) => id);
 
-/** A finding with the file and line of its object, if that was loaded. */
-export function located(rule: RuleInfo, hit: Hit): Finding {
-  const origin = originOf(hit.object);
-  return { ...toFinding(rule, hit), ...(origin && { file: origin.file, line: origin.line(hit.path) }) };
+/** A finding with the file and line of `source`, if that was loaded. */
+export function located(rule: RuleInfo, hit: Hit, source: KubeObject = hit.object): Finding {
+  const origin = originOf(source);
+  const finding = toFinding(rule, hit);
+  return origin ? { ...finding, file: origin.file, line: origin.line(hit.path) } : finding;
+}
+
+const isWithin = (path: string, outer: string) => path.startsWith(outer) && /^($|[.[])/.test(path.slice(outer.length));
+
+/** Runs rules on objects whose types have been seen to. */
+export function findingsIn(
+  typed: WellTyped,
+  set: ObjectSet,
+  given: CheckContext,
+  rules = [...coreRules, ...operatorRules],
+): Finding[] {
+  const context = typed.late.size > 0 ? { ...given, partial: true } : given;
+  const finding = (rule: RuleInfo, hit: Hit) => located(rule, hit, typed.originals.get(hit.object));
+  const findings = typed.faults.map(({ rule, hit }) => finding(rule, hit));
+  // A blank stands in for each malformed field, and what a rule says of that blank is not true of the input.
+  const malformed = typed.faults.filter(({ rule }) => rule === fieldRules.malformed).map(({ hit }) => hit);
+  const blanks = groupBy(malformed, ({ object }) => object);
+  const isAboutBlank = ({ object, path }: Hit) =>
+    typed.late.get(object)?.some((late) => isWithin(path, late) || isWithin(late, path)) ||
+    blanks.get(object)?.some((blank) => isWithin(path, blank.path) || (path && isWithin(blank.path, path)));
+  for (const rule of rules) {
+    for (const hit of rule.check(set, context)) if (!isAboutBlank(hit)) findings.push(finding(rule, hit));
+  }
+  return findings;
 }
 
 export function runRules(objects: readonly KubeObject[], context: CheckContext): Finding[] {
-  const set = new ObjectSet(objects, context.customKinds);
-  return rules.flatMap((rule) => [...rule.check(set, context)].map((hit) => located(rule, hit)));
+  const typed = wellTyped(objects);
+  return findingsIn(typed, new ObjectSet(typed.objects, context.customKinds), context);
+}
+
+/** Only the findings for known needs that these objects do not meet. */
+export function unmetNeeds(objects: readonly KubeObject[], needs: readonly Need[]): Finding[] {
+  const typed = wellTyped(objects);
+  return findingsIn({ ...typed, faults: [] }, new ObjectSet(typed.objects), { needs }, [...needRules]);
 }

@@ -62,7 +62,7 @@ const gathered = memoize((set: ObjectSet) => memoize((role: KubeObject) => gathe
 /** The rules of a role, with those that aggregation gathers from other roles in the set. */
 export const rulesOf = (role: KubeObject, set: ObjectSet): PolicyRule[] => gathered(set)(role);
 
-export type Binding = RoleBinding & KubeObject;
+export type Binding = Pick<RoleBinding, 'roleRef' | 'subjects'> & KubeObject;
 
 /** The bindings of both kinds. */
 export const bindingsIn = memoize((set: ObjectSet): Binding[] => [

@@ -1,0 +1,137 @@
+import type { Container, ContainerPort, PodSpec } from 'kubernetes-types/core/v1';
+import { parseImage } from '../../manifests/image';
+import { idOf, type KubeObject } from '../../manifests/object';
+import type { ObjectSet } from '../../manifests/object-set';
+import { accountOf, templatePath } from '../../manifests/workloads';
+import type { Account } from '../../rbac/permission';
+import { groupBy, memoize, type TextMap } from '../../values/json';
+import { labelIndex } from './label-index';
+
+/** The pods of one workload. */
+export interface Pods {
+  readonly object: KubeObject;
+  readonly namespace?: string;
+  readonly labels?: TextMap;
+  readonly spec: PodSpec;
+  /** The path of `spec` in the object. */
+  readonly path: string;
+  readonly account: Account;
+  /** Init containers, then the others. `lasts` is false for one that ends before the others start. */
+  readonly containers: readonly { readonly container: Container; readonly path: string; readonly lasts: boolean }[];
+  /** Whether they run to an end, as a Job's do. */
+  readonly ends: boolean;
+}
+
+export const podsIn = memoize((set: ObjectSet): Pods[] =>
+  set.workloads.map(({ object, template: { metadata, spec } }) => {
+    const path = templatePath(object, 'spec');
+    const namespace = object.metadata.namespace || undefined;
+    const listed = (field: 'containers' | 'initContainers') =>
+      (spec[field] ?? []).map((container, index) => ({
+        container,
+        path: `${path}.${field}[${index}]`,
+        lasts: field === 'containers' || container.restartPolicy === 'Always',
+      }));
+    return {
+      object,
+      namespace,
+      labels: metadata?.labels,
+      spec,
+      path,
+      account: { name: accountOf(spec), namespace },
+      containers: [...listed('initContainers'), ...listed('containers')],
+      ends: spec.restartPolicy === 'Never' || spec.restartPolicy === 'OnFailure',
+    };
+  }),
+);
+
+/** Finds the pods that a selector picks. */
+export const podIndex = memoize((set: ObjectSet) => labelIndex(podsIn(set)));
+
+export const podsByNamespace = memoize((set: ObjectSet) => groupBy(podsIn(set), ({ namespace }) => namespace));
+
+/** The pods that are, or may be put, in a namespace. */
+export function podsBeside(set: ObjectSet, namespace: string | undefined): readonly Pods[] {
+  if (!namespace) return podsIn(set);
+  const [named = [], unplaced] = [podsByNamespace(set).get(namespace), podsByNamespace(set).get(undefined)];
+  return unplaced ? [...named, ...unplaced] : named;
+}
+
+/** The pods of each account that runs any. */
+export const podsByAccount = memoize(
+  (set: ObjectSet) =>
+    [...groupBy(podsIn(set), ({ account }) => `${account.namespace}/${account.name}`).values()] as [Pods, ...Pods[]][],
+);
+
+export const portsOf = memoize(({ containers }: Pods): ContainerPort[] =>
+  containers.flatMap(({ container, lasts }) => (lasts && container.ports) || []),
+);
+
+export const PROBES = ['livenessProbe', 'readinessProbe', 'startupProbe'] as const;
+
+/** The ports that a container's probes call, by number or name, with their paths below the container. */
+export function probedPorts(container: Container): { port: number | string; path: string }[] {
+  const found = [];
+  for (const probe of PROBES) {
+    for (const kind of ['httpGet', 'tcpSocket', 'grpc'] as const) {
+      const port = container[probe]?.[kind]?.port;
+      if (port !== undefined) found.push({ port, path: `${probe}.${kind}.port` });
+    }
+  }
+  return found;
+}
+
+/** A flag or variable of a container. A flag's name has no dashes in front. */
+export interface Option {
+  readonly name: string;
+  /** Absent for a bare flag, or a variable whose value comes from elsewhere. */
+  readonly value?: string;
+  readonly path: string;
+  readonly isFlag: boolean;
+}
+
+/** The flags and variables of all containers. */
+export const optionsOf = memoize(({ containers }: Pods): Option[] => {
+  const options: Option[] = [];
+  for (const { container, path } of containers) {
+    for (const field of ['command', 'args'] as const) {
+      container[field]?.forEach((word, index, words) => {
+        const [, name, joined] = /^--?([\w.-]+)(?:[= ](.*))?$/s.exec(word) ?? [];
+        const next = words[index + 1];
+        const value = joined ?? (next?.startsWith('-') ? undefined : next);
+        if (name) options.push({ name, value, path: `${path}.${field}[${index}]`, isFlag: true });
+      });
+    }
+    container.env?.forEach(({ name, value }, index) => {
+      options.push({ name, value, path: `${path}.env[${index}]`, isFlag: false });
+    });
+  }
+  return options;
+});
+
+/** Whether a command, argument or variable holds this text. */
+export const mentions = ({ containers }: Pods, text: string): boolean =>
+  containers.some(
+    ({ container: { command, args, env } }) =>
+      command?.some((word) => word.includes(text)) ||
+      args?.some((word) => word.includes(text)) ||
+      env?.some(({ value }) => value?.includes(text)),
+  );
+
+/** The first few of a list, for a message. */
+export function few(items: readonly string[], limit = 4): string {
+  const rest = items.length - limit;
+  return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+export const namesOf = (pods: readonly Pods[]): string => few(pods.map(({ object }) => idOf(object)));
+
+const programOf = memoize(({ spec }: Pods) =>
+  JSON.stringify(
+    spec.containers.map(({ name, image, command, args }) => [name, parseImage(image ?? '').repository, command, args]),
+  ),
+);
+
+/** Whether all these run the same thing, as the shards or the canary of one component do. */
+export const areOneProgram = (all: readonly Pods[]): boolean =>
+  all.length < 2 || new Set(all.map(programOf)).size === 1;

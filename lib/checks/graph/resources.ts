@@ -1,0 +1,37 @@
+import { isBuiltInGroup, kinds, type Kind } from '../../manifests/kinds';
+import type { ObjectSet } from '../../manifests/object-set';
+import { suggest } from '../../values/problem';
+import { definedKindsByGroup } from './accounts';
+
+const BUILT_IN: readonly Kind[] = Object.values(kinds);
+
+// Served or checked by the API server, but of no kind that a manifest can have.
+const VIRTUAL = new Set(['bindings', 'componentstatuses', 'users', 'groups', 'uids', 'userextras', 'signers']);
+
+// Two real kinds often differ in a letter or two, as `tcproutes` and `tlsroutes` do. A slip drops, adds or swaps one.
+const letters = (word: string) => [...word].sort().join('');
+const isSlip = (a: string, b: string) => a.length !== b.length || letters(a) === letters(b);
+
+/**
+ * The kind that a rule evidently means with a resource that none of its groups has: a built-in one of another group,
+ * or one of these groups with nearly that name. Nothing if the resource exists, or may.
+ */
+export function meantKind(set: ObjectSet, groups: readonly string[], resource: string): Kind | undefined {
+  if (resource === '*' || VIRTUAL.has(resource)) return undefined;
+  if (groups.some((group) => set.kind(group, resource)?.plural === resource)) return undefined;
+  const defined = definedKindsByGroup(set);
+  // The plural of a foreign kind cannot be judged, and any group may have a resource named like a built-in one.
+  if (!groups.every((group) => isBuiltInGroup(group) || defined.has(group))) return undefined;
+  const own = groups.flatMap((group) => defined.get(group) ?? BUILT_IN.filter((kind) => kind.group === group));
+  const hint = suggest(
+    resource,
+    own.map(({ plural }) => plural),
+  );
+  return (
+    own.find(({ kind }) => kind.toLowerCase() === resource.toLowerCase()) ??
+    (groups.every(isBuiltInGroup) ? BUILT_IN.find(({ plural }) => plural === resource) : undefined) ??
+    own.find(({ plural }) => hint === `Did you mean "${plural}"?` && isSlip(resource, plural))
+  );
+}
+
+export const describeKind = ({ plural, group }: Kind): string => `"${plural}" in the group "${group}"`;

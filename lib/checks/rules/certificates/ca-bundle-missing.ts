@@ -1,0 +1,28 @@
+import { idOf } from '../../../manifests/object';
+import { routesIn } from '../../graph/callers';
+import { asksForInjection, certificatesOf, hasBundleWriter, holdsCertificate, namesHost } from '../../graph/trust';
+import type { Rule } from '../../rule';
+
+export const caBundleMissing: Rule = {
+  id: 'ca-bundle-missing',
+  level: 'error',
+  fix: 'Annotate it with `cert-manager.io/inject-ca-from`, give it a `caBundle`, or let the operator update it.',
+  *check(set, context) {
+    for (const route of routesIn(set)) {
+      const { object, path, config, backends } = route;
+      if (config.insecureSkipTLSVerify || holdsCertificate(config.caBundle) || asksForInjection(object)) continue;
+      // Without the pods, there is no telling whether they fill it in.
+      if (context.partial || backends.length === 0) continue;
+      const [issued] = backends
+        .flatMap((pods) => certificatesOf(set, pods))
+        .filter((certificate) => namesHost(certificate, `${config.service.name}.${config.service.namespace}.svc`));
+      // An operator that gets its certificate from cert-manager leaves the CA to it, whatever rights it has.
+      if (hasBundleWriter(set, route, (pods) => !issued || pods.ends)) continue;
+      const cause = issued
+        ? `no annotation asks for the CA of ${idOf(issued)}`
+        : 'no annotation asks for one, and no pod here may write one';
+      const message = `has no CA: ${cause}, so calls fail on an unknown authority`;
+      yield { object, path: `${path}.caBundle`, message };
+    }
+  },
+};

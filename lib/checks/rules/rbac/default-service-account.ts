@@ -1,0 +1,51 @@
+import { kinds } from '../../../manifests/kinds';
+import type { ObjectSet } from '../../../manifests/object-set';
+import type { Account } from '../../../rbac/permission';
+import { groupBy, memoize } from '../../../values/json';
+import { customGroupsReadBy, definedKinds, hasCredentials, isUnwatched, ownBindings, serviceAccountOf } from '../../graph/accounts';
+import { podsIn } from '../../graph/pods';
+import type { Rule } from '../../rule';
+
+export const defaultServiceAccount: Rule = {
+  id: 'default-service-account',
+  level: 'warning',
+  fix: 'Set `serviceAccountName` to an account of its own, and bind the roles to that.',
+  *check(set, context) {
+    for (const pods of podsIn(set)) {
+      const { object, account, namespace } = pods;
+      if (account.name !== 'default' || !hasCredentials(set, pods)) continue;
+      const path = `${pods.path}.serviceAccountName`;
+      if (ownBindings(set, account).length > 0) {
+        yield {
+          object,
+          path,
+          message: 'runs as the default ServiceAccount, whose roles every other pod in the namespace then has',
+        };
+        continue;
+      }
+      if (context.partial) continue;
+      const spare = idleAccounts(set).get(namespace) ?? [];
+      const operator = spare.find((each) => customGroupsReadBy(set, each).some((group) => isUnwatched(set, group)));
+      const meant = operator ?? spare[0];
+      const isOperator = context.whole && definedKinds(set).length > 0 && podsIn(set).length === 1;
+      if (!meant && !isOperator) continue;
+      yield {
+        object,
+        path,
+        level: operator ? 'error' : context.whole ? 'warning' : 'info',
+        message: `runs as the default ServiceAccount, which has no role here${meant ? `, while no pod uses the account ${meant.name}` : ''}`,
+      };
+    }
+  },
+};
+
+/** The accounts that have roles and no pods, by namespace. */
+const idleAccounts = memoize((set: ObjectSet) => {
+  const used = new Set<unknown>(podsIn(set).map(({ account }) => serviceAccountOf(set, account)));
+  const idle = set
+    .of(kinds.ServiceAccount)
+    .filter((each) => !used.has(each))
+    .map(({ metadata: { name, namespace } }): Account => ({ name, namespace: namespace || undefined }))
+    .filter((account) => ownBindings(set, account).length > 0);
+  return groupBy(idle, ({ namespace }) => namespace);
+});

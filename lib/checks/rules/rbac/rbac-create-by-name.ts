@@ -1,0 +1,38 @@
+import { rightsOf } from '../../../rbac/evaluator';
+import { coverage, flatten, type Account } from '../../../rbac/permission';
+import { unique } from '../../../values/json';
+import { accountsIn, bindingsByRole, rolesIn } from '../../graph/accounts';
+import { few } from '../../graph/pods';
+import type { Rule } from '../../rule';
+
+export const rbacCreateByName: Rule = {
+  id: 'rbac-create-by-name',
+  level: 'warning',
+  fix: 'Move `create` into a rule of its own, without `resourceNames`.',
+  *check(set) {
+    for (const role of rolesIn(set)) {
+      for (const [index, rule] of (role.rules ?? []).entries()) {
+        if (!rule.resourceNames?.length || !rule.verbs?.includes('create')) continue;
+        const accounts = (bindingsByRole(set).get(role) ?? []).flatMap(accountsIn);
+        const unnamed = coverage(flatten(role.rules ?? []));
+        const dead = flatten([{ ...rule, verbs: ['create'] }]).filter((each) => {
+          const request = { ...each, name: undefined };
+          const kind = set.kind(each.group, each.resource);
+          // A subresource's request carries its parent's name, and an object that is here need not be created.
+          if (each.resource.includes('/') || (kind && set.find(kind, each.name ?? ''))) return false;
+          const allowed = (account: Account) => coverage(rightsOf(set, account).permissions)(request).length > 0;
+          return unnamed(request).length === 0 && !(accounts.length > 0 && accounts.every(allowed));
+        });
+        if (dead.length === 0) continue;
+        const resources = unique(dead.map(({ resource }) => resource));
+        yield {
+          object: role,
+          path: `rules[${index}].resourceNames`,
+          // Other objects may be written by server-side apply, which does carry a name. A lease never is.
+          level: resources.includes('leases') && accounts.length > 0 ? 'error' : 'warning',
+          message: `limits \`create\` on ${few(resources)} by name, but a create request has no name, so this never allows one`,
+        };
+      }
+    }
+  },
+};

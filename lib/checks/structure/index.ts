@@ -1,0 +1,85 @@
+import { groupOf, type KubeObject } from '../../manifests/object';
+import { childPath, isMap, type JsonMap } from '../../values/json';
+import type { Hit, RuleInfo } from '../rule';
+import type { Fault, Walk } from './field';
+import { ANY_KIND, KIND_FIELDS } from './kinds';
+
+/** The rules that judge single fields. They run first, so that all others can trust the types. */
+export const fieldRules = {
+  malformed: {
+    id: 'field-malformed',
+    level: 'error',
+    fix: 'Give the field a value of the type that Kubernetes expects.',
+  },
+  invalid: { id: 'field-invalid', level: 'error', fix: 'Change it to a value that the API server accepts.' },
+  repeated: {
+    id: 'list-item-repeated',
+    level: 'error',
+    fix: 'Keep one of the two. Server-side apply refuses the repeat, even where client-side apply takes it.',
+  },
+  unknown: {
+    id: 'field-unknown',
+    level: 'warning',
+    fix: 'Mend its spelling or its indentation. Strict validation refuses it, and otherwise it is dropped.',
+  },
+} satisfies Record<Exclude<Fault, 'late'>, RuleInfo>;
+
+export interface WellTyped {
+  /** The objects, with no nulls and no wrong types in the fields that rules read. A sound one is the same object. */
+  readonly objects: readonly KubeObject[];
+  /** What was wrong. An object that has no identity is here and not among `objects`. */
+  readonly faults: readonly { readonly rule: RuleInfo; readonly hit: Hit }[];
+  /** The given object, for each one that had to be copied. */
+  readonly originals: ReadonlyMap<KubeObject, KubeObject>;
+  /** The paths of lists and maps that are late values as a whole. With any, the objects do not tell everything. */
+  readonly late: ReadonlyMap<KubeObject, readonly string[]>;
+}
+
+const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
+
+/** The object, or a stand-in by which a finding can name it, and the fields of its identity that it lacks. */
+function identify(given: unknown, index: number): { object: KubeObject; lacks: string[] } {
+  const source: JsonMap = isMap(given) ? given : {};
+  const { apiVersion, kind } = source;
+  const metadata = isMap(source.metadata) ? source.metadata : {};
+  if (isName(apiVersion) && isName(kind) && isName(metadata.name)) return { object: given as KubeObject, lacks: [] };
+  const name = [metadata.name, metadata.generateName].find(isName);
+  const lacks = Object.entries({ apiVersion, kind, 'metadata.name': name }).filter(([, value]) => !isName(value));
+  const object = {
+    ...source,
+    kind: isName(kind) ? kind : 'Object',
+    metadata: lacks.length > 0 ? { name: name ?? `#${index + 1}` } : { ...metadata, name: `${name}${index}` },
+  };
+  return { object: object as KubeObject, lacks: lacks.map(([path]) => path) };
+}
+
+export function wellTyped(given: readonly unknown[]): WellTyped {
+  const objects: KubeObject[] = [];
+  const faults: WellTyped['faults'][number][] = [];
+  const originals = new Map<KubeObject, KubeObject>();
+  const late = new Map<KubeObject, string[]>();
+  let pending: string[] = [];
+  let found: { rule: RuleInfo; path: string; message: string }[] = [];
+  const walk: Walk = {
+    trail: [],
+    report(fault, message, ...below) {
+      const path = [...walk.trail, ...below].reduce<string>(childPath, '');
+      if (fault === 'late') pending.push(path);
+      else found.push({ rule: fieldRules[fault], path, message });
+    },
+  };
+  given.forEach((each, index) => {
+    const { object: named, lacks } = identify(each, index);
+    found = lacks.map((path) => ({ rule: fieldRules.malformed, path, message: 'is required, as text' }));
+    pending = [];
+    let object = named;
+    if (lacks.length === 0) {
+      object = (KIND_FIELDS.get(`${groupOf(named.apiVersion)}/${named.kind}`) ?? ANY_KIND)(named, walk) as KubeObject;
+      objects.push(object);
+    }
+    if (pending.length > 0) late.set(object, pending);
+    if (object !== each && isMap(each)) originals.set(object, each as KubeObject);
+    for (const { rule, path, message } of found) faults.push({ rule, hit: { object, path, message } });
+  });
+  return { objects, faults, originals, late };
+}
