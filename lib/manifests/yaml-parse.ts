@@ -80,6 +80,14 @@ function documentsOf(text: string, file: string): Document[] {
   return starts.map((start, index) => new Document(file, text.slice(start, starts[index + 1]), () => lineOf(index)));
 }
 
+const HINTS = [
+  [/\{\{/, 'If this is a Helm template, render it first.'],
+  [/^ *\t/m, 'Indent with spaces.'],
+  [/^```/m, 'Remove the Markdown fence.'],
+  [/^\s*\u00a0|[:-]\u00a0/m, 'Replace the no-break space with a plain one.'],
+  [/^\s*\/[/*]/m, 'Comments start with "#".'],
+] as const;
+
 // The library's own message quotes the source, which may be a Secret.
 function explain(reason: string, position: number, text: string): string {
   if (reason.startsWith('duplicated mapping key')) {
@@ -88,12 +96,12 @@ function explain(reason: string, position: number, text: string): string {
   }
   if (/maxDepth/.test(reason)) return `nests more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`;
   if (/merge keys|maxTotalMergeKeys/.test(reason)) return TOO_MANY_ALIASES;
-  const line = text.slice(text.lastIndexOf('\n', position - 1) + 1).split('\n', 1)[0] ?? '';
-  const hint = line.includes('{{')
-    ? 'If this is a Helm template, render it first.'
-    : /^\s*\t/.test(line)
-      ? 'Indent with spaces.'
-      : 'Check the indentation, and put text with special characters in quotes.';
+  // The parser often notices a fault only on the line after it.
+  const start = text.lastIndexOf('\n', text.lastIndexOf('\n', position - 1) - 1) + 1;
+  const near = text.slice(start).split('\n', 2).join('\n');
+  const hint =
+    HINTS.find(([sign]) => sign.test(near))?.[1] ??
+    'Check the indentation, and put text with special characters in quotes.';
   return `invalid YAML: ${reason.replace(/\s*(".{2,}"|!<.*>|: .*$)/g, '')}. ${hint}`;
 }
 
@@ -146,7 +154,10 @@ function whyNoObject(value: unknown): string | undefined {
   const missing = fields.filter(([, each]) => (each ?? '') === '').map(([key]) => key);
   if (missing.length > 0) return `it has no ${missing.join(', ')}`;
   const [notText] = fields.find(([, each]) => typeof each !== 'string') ?? [];
-  return notText && `its ${notText} is not text, and needs quotes`;
+  if (notText) return `its ${notText} is not text, and needs quotes`;
+  return /^[A-Za-z][-A-Za-z0-9]*$/.test(value.kind as string)
+    ? undefined
+    : 'its kind is not made of letters and digits';
 }
 
 function* objectsIn(value: unknown, path: string, document: Document): Iterable<KubeObject> {

@@ -18,7 +18,7 @@ export function containerImages(objects: readonly KubeObject[]): string[] {
   return unique(specs.flatMap(containersOf).flatMap(({ image }) => (typeof image === 'string' && image) || []));
 }
 
-function overridden(image: string, override: ReadImageOverride | undefined): string {
+export function overridden(image: string, override: ReadImageOverride | undefined): string {
   if (typeof override !== 'object') return override ?? image;
   const { repository = '', tag = '', digest = '' } = override;
   return derive([image, repository, tag, digest], (base, newRepository, newTag, newDigest) => {
