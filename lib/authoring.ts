@@ -25,7 +25,7 @@ export {
   type JsonMap,
   type TextMap,
 } from './values/json';
-export { derive, isLate, isPending } from './values/late';
+export { derive, deriveValue, isLate, isPending } from './values/late';
 export { merge } from './values/merge';
 export { Place, suggest } from './values/problem';
 export * as shape from './values/shape';

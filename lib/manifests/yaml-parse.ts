@@ -96,9 +96,13 @@ function explain(reason: string, position: number, text: string): string {
   }
   if (/maxDepth/.test(reason)) return `nests more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`;
   if (/merge keys|maxTotalMergeKeys/.test(reason)) return TOO_MANY_ALIASES;
-  // The parser often notices a fault only on the line after it.
-  const start = text.lastIndexOf('\n', text.lastIndexOf('\n', position - 1) - 1) + 1;
-  const near = text.slice(start).split('\n', 2).join('\n');
+  // The parser often notices a fault only a line or two after it.
+  const lineEnd = text.indexOf('\n', position);
+  const near = text
+    .slice(0, lineEnd < 0 ? undefined : lineEnd)
+    .split('\n')
+    .slice(-3)
+    .join('\n');
   const hint =
     HINTS.find(([sign]) => sign.test(near))?.[1] ??
     'Check the indentation, and put text with special characters in quotes.';

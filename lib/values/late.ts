@@ -12,7 +12,7 @@ export type Leaf<T> = T | Late<T>;
 type Guard = (value: unknown) => void;
 type Slot = { readonly guards: Guard[] } & (
   | { readonly source: Late<unknown> }
-  | { readonly inputs: readonly string[]; readonly compute: (...values: string[]) => unknown }
+  | { readonly inputs: readonly string[]; readonly compute: (values: readonly unknown[]) => unknown }
 );
 
 const OPEN = '\uE000late';
@@ -49,8 +49,14 @@ export function isPending(text: unknown): boolean {
  * a placeholder, and `compute` runs when all inputs are known. Plain joining, as in a template string, needs no call.
  */
 export function derive(inputs: readonly string[], compute: (...values: string[]) => string): string {
-  return inputs.some(isPending) ? register({ inputs, compute, guards: [] }) : compute(...inputs);
+  return inputs.some(isPending)
+    ? register({ inputs, compute: (values) => compute(...values.map(String)), guards: [] })
+    : compute(...inputs);
 }
+
+/** Like `derive`, for one placeholder whose value may be any JSON, such as a number. */
+export const deriveValue = (text: string, compute: (value: unknown) => unknown): string =>
+  register({ inputs: [text], compute: ([value]) => compute(value), guards: [] });
 
 /** Has `check` called with the value of `text` once it is known. Use the returned text from then on. */
 export function guard(text: string, check: Guard): string {
@@ -72,8 +78,7 @@ export function resolveLeaf(text: string): unknown {
 }
 
 function resolveSlot(slot: Slot): unknown {
-  const value =
-    'source' in slot ? slot.source : combine(slot.inputs.map(resolveLeaf), (all) => slot.compute(...all.map(String)));
+  const value = 'source' in slot ? slot.source : combine(slot.inputs.map(resolveLeaf), slot.compute);
   if (slot.guards.length === 0) return value;
   return combine([value], ([result]) => {
     for (const check of slot.guards) check(result);
