@@ -4,7 +4,12 @@ import { own } from '../values/json';
 import { suggest } from '../values/problem';
 import { choice, UsageError, type Command, type Options, type Terminal } from './command';
 
-const COMMANDS: Readonly<Record<string, () => { command: Command }>> = {};
+const COMMANDS: Readonly<Record<string, () => { command: Command }>> = {
+  check: () => require('./check'),
+  diff: () => require('./diff'),
+  drift: () => require('./drift'),
+  images: () => require('./images'),
+};
 
 const HELP = `Usage: operator-constructs COMMAND [FLAG...]
 
@@ -28,8 +33,8 @@ Examples:
   operator-constructs export helm ./operator.js --out chart
 `;
 
-function readArguments(args: string[], own: Options) {
-  const options: Options = { ...own, help: { type: 'boolean', short: 'h' } };
+function readArguments(args: string[], given: Options) {
+  const options: Options = { ...given, help: { type: 'boolean', short: 'h' } };
   const flags = Object.keys(options).map((name) => `--${name}`);
   const seen = new Set<string>();
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {

@@ -1,0 +1,40 @@
+import { diff } from '../compare';
+import { choice, defineCommand, UsageError } from './command';
+import { readManifests, readsInputOnce, readWaivers } from './inputs';
+import { tell } from './output';
+
+export const command = defineCommand({
+  help: `Usage: operator-constructs diff OLD NEW [FLAG...]
+
+Says which objects, fields and effective permissions an upgrade changes, and what it would break. Needs no cluster.
+OLD and NEW are each a file or a folder; one may be - for standard input.
+
+Flags:
+  --format text|json|markdown   How to print the findings (default: text)
+  --owns OWNER=CHILD            The operator makes OWNER the owner of CHILD, so losing a right that this needs is an
+                                error. Write a kind as Widget, widgets or Widget.example.com. May be repeated.
+  --waive FILE                  Accept the findings that FILE lists, as [{ rule, object?, reason }]. May be repeated.
+
+Exit status: 0 no error, 1 at least one error, 2 could not run.
+
+Examples:
+  operator-constructs diff v1.4.yaml v1.5.yaml
+  git show main:deploy/widgets.yaml | operator-constructs diff - deploy/widgets.yaml --format markdown
+  operator-constructs diff deploy/ dist/ --owns Gateway=EnvoyFilter --waive waivers.yaml
+`,
+  options: {
+    format: { type: 'string', default: 'text' },
+    owns: { type: 'string', multiple: true },
+    waive: { type: 'string', multiple: true },
+  },
+  run({ values, positionals }, terminal) {
+    const format = choice('--format', values.format, ['text', 'json', 'markdown']);
+    if (positionals.length !== 2)
+      throw new UsageError(`it takes two paths, OLD and NEW, and got ${positionals.length}.`);
+    readsInputOnce([...positionals, ...(values.waive ?? [])]);
+    const waive = readWaivers(values.waive);
+    const [before = [], after = []] = positionals.map((path) => readManifests([path]));
+    const findings = diff(before, after, { waive, owns: values.owns });
+    return tell(findings, format, { clean: 'No changes.', terseInfo: true }, terminal);
+  },
+});

@@ -1,0 +1,43 @@
+import { ruleIds } from '../checks/run';
+import { waivers, type Waiver } from '../checks/waiver';
+import { compareRules } from '../compare/rules';
+import type { KubeObject } from '../manifests/object';
+import { loadDocument, loadManifests } from '../manifests/yaml-read';
+import { isMap } from '../values/json';
+import { suggest } from '../values/problem';
+import * as shape from '../values/shape';
+import { UsageError } from './command';
+
+/** Refuses a command line that reads standard input twice, since the second read would find nothing. */
+export function readsInputOnce(paths: readonly string[]): void {
+  if (paths.filter((path) => path === '-').length > 1) throw new UsageError('only one input can be "-".');
+}
+
+/** The objects at these paths. Finding none is an error, since a failed render would otherwise pass. */
+export function readManifests(paths: readonly string[]): KubeObject[] {
+  if (paths.length === 0) throw new UsageError('name at least one file or folder, or "-" for standard input.');
+  readsInputOnce(paths);
+  const objects = loadManifests(...paths);
+  if (objects.length > 0) return objects;
+  const where = paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
+  throw new Error(`found no manifests in ${where}. Check the path, and the step that should have written them.`);
+}
+
+// One file may serve all commands, so it may name the rules of any.
+const waiverList = shape.refine(waivers, (list, place) => {
+  const known = [...ruleIds, ...compareRules.map(({ id }) => id)];
+  for (const { rule } of list) {
+    if (!known.includes(rule)) place.report(`got the rule "${rule}", which does not exist. ${suggest(rule, known)}`);
+  }
+  return list;
+});
+
+/** The waivers in these files. Each holds a list, bare or under `waive` as in settings. */
+export function readWaivers(paths: readonly string[] = []): Waiver[] {
+  return paths.flatMap((path) => {
+    const document = loadDocument(path) ?? [];
+    const subject = `the waiver file ${path}`;
+    if (!isMap(document)) return shape.read(subject, waiverList, document);
+    return shape.read(subject, shape.object({}, { waive: waiverList }), document).waive;
+  });
+}

@@ -1,0 +1,78 @@
+import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
+import type { Finding } from '../../checks/rule';
+import { typed, type KubeObject } from '../../manifests/object';
+import { pathOf, type Change } from '../changes';
+import { findingAt, type Entry } from '../input';
+import { diffRules } from '../rules';
+
+const versionsOf = (crd: KubeObject) => typed<Partial<CustomResourceDefinition>>(crd).spec?.versions ?? [];
+
+/** The versions that clients could use or that hold stored objects, and that the upgrade takes away. */
+export function removedVersions(old: KubeObject, next: KubeObject, entry: Entry): Finding[] {
+  return versionsOf(old).flatMap(({ name, served, storage }) => {
+    const index = versionsOf(next).findIndex((each) => each.name === name);
+    if (index < 0 ? !served && !storage : !served || versionsOf(next)[index]?.served) return [];
+    const message =
+      index < 0 && storage
+        ? `removes version ${name}, in which objects are stored, so the server refuses the update`
+        : `no longer serves version ${name}, so every client and manifest that uses it fails`;
+    const path = index < 0 ? 'spec.versions' : `spec.versions[${index}].served`;
+    return findingAt(diffRules.versionRemoved, entry, { path, message });
+  });
+}
+
+/** The field of a custom resource that a change's schema is for, and the keywords that the change is under. */
+function placeInSchema({ keys }: Change): { field: string; keywords: string } | undefined {
+  if (keys[1] !== 'versions' || keys[4] !== 'openAPIV3Schema') return undefined;
+  const field: string[] = [];
+  let at = 5;
+  for (; at < keys.length; at++) {
+    if (keys[at] === 'properties' && at + 1 < keys.length) field.push(`.${keys[++at]}`);
+    else if (keys[at] === 'items' || keys[at] === 'additionalProperties') field.push('[*]');
+    else break;
+  }
+  return { field: field.join('').replace(/^\./, ''), keywords: keys.slice(at).join('.') };
+}
+
+const listed = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
+function onlyIn(list: unknown, other: unknown): string {
+  const known = new Set(listed(other));
+  return listed(list)
+    .filter((each) => !known.has(each))
+    .join(', ');
+}
+
+/** How a change to a schema can hurt objects that exist, if it can. */
+function narrowing({ keys, before, after }: Change, field: string, keywords: string): string | undefined {
+  if (keywords === '' && after === undefined && keys.at(-2) === 'properties') {
+    return `drops the field ${field}, so the server no longer keeps its values`;
+  }
+  if (keywords === 'type' && before && after) return `changes the type of ${field} from ${before} to ${after}`;
+  const required = keywords === 'required' && onlyIn(after, before);
+  if (required) return `now requires ${required} in ${field || 'the object'}`;
+  const refused = keywords === 'enum' && after && onlyIn(before, after);
+  return refused ? `no longer allows ${refused} for ${field}` : undefined;
+}
+
+/** Takes the changes to a CRD's schemas that deserve words of their own, and returns the others. */
+export function judgeSchemas(changes: readonly Change[], entry: Entry): { findings: Finding[]; rest: Change[] } {
+  const [findings, rest, descriptions] = [[] as Finding[], [] as Change[], [] as Change[]];
+  for (const change of changes) {
+    const place = placeInSchema(change);
+    const note = (rule: typeof diffRules.changed | typeof diffRules.schemaNarrowed, message: string) =>
+      findings.push(findingAt(rule, entry, { path: pathOf(change), message }));
+    const harm = place && narrowing(change, place.field, place.keywords);
+    if (harm) note(diffRules.schemaNarrowed, harm);
+    else if (place?.keywords === 'description') descriptions.push(change);
+    else if (place?.keywords === '' && change.before === undefined)
+      note(diffRules.changed, `adds the field ${place.field}`);
+    else rest.push(change);
+  }
+  const [first] = descriptions;
+  if (first) {
+    const more = descriptions.length > 1 ? `, as do ${descriptions.length - 1} more descriptions` : '';
+    findings.push(findingAt(diffRules.changed, entry, { path: pathOf(first), message: `has other words${more}` }));
+  }
+  return { findings, rest };
+}

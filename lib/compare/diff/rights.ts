@@ -1,0 +1,140 @@
+import { ownerNeeds } from '../../checks/owns';
+import type { Finding, RuleInfo } from '../../checks/rule';
+import { kindOfCrd } from '../../manifests/crd';
+import { kinds } from '../../manifests/kinds';
+import type { ObjectSet } from '../../manifests/object-set';
+import type { Need } from '../../rbac/derive';
+import { APPLY_NAMESPACE, rightsOf, type Rights } from '../../rbac/evaluator';
+import { coverage, covers, type Account, type Permission } from '../../rbac/permission';
+import { groupBy, memoize, unique } from '../../values/json';
+import { findingAt } from '../input';
+import { diffRules } from '../rules';
+import { holdersIn, keyOfAccount, type Holder } from './accounts';
+import { beyond, inWords } from './permissions';
+import type { Side } from './side';
+
+const WRITES = ['create', 'update', 'patch'];
+
+/** The subresources of the kinds that a set defines. */
+const subresourcesIn = memoize((set: ObjectSet) =>
+  set
+    .of(kinds.CustomResourceDefinition)
+    .flatMap((crd) => kindOfCrd(crd) ?? [])
+    .flatMap(({ group, plural, hasStatus }) =>
+      ['finalizers', ...(hasStatus ? ['status'] : [])].map((each) => ({ group, resource: `${plural}/${each}` })),
+    ),
+);
+
+/** The writes to `/finalizers` or `/status` within a lost right. A wildcard is taken to mean the operator's own kinds. */
+function subresourceWrites(lost: Permission, set: ObjectSet): Permission[] {
+  const vague = lost.group === '*' || lost.resource.startsWith('*');
+  const targets = vague ? subresourcesIn(set) : /\/(finalizers|status)$/.test(lost.resource) ? [lost] : [];
+  return targets
+    .flatMap(({ group, resource }) =>
+      // The server asks for `update` on finalizers, whichever verb writes the child.
+      (resource.endsWith('/status') ? ['update', 'patch'] : ['update']).map((verb) => ({
+        ...lost,
+        verb,
+        group,
+        resource,
+      })),
+    )
+    .filter((request) => covers(lost, request));
+}
+
+/** The lost writes to a subresource, wherever the kind itself can still be written. */
+function strandedWrites(lost: readonly Permission[], now: Rights, set: ObjectSet): Permission[] {
+  const grantsFor = coverage(now.permissions.map((grant) => ({ ...grant, name: undefined, only: grant.name })));
+  return lost
+    .flatMap((each) => subresourceWrites(each, set))
+    .filter((request) => {
+      const resource = request.resource.split('/')[0] ?? '';
+      const writes = WRITES.flatMap((verb) => grantsFor({ ...request, verb, resource, name: undefined }));
+      return (writes as (Permission & { only?: string })[]).some(({ namespace, only }) => {
+        const both = { namespace: request.namespace ?? namespace, name: request.name ?? only };
+        const overlaps = (namespace ?? both.namespace) === both.namespace && (only ?? both.name) === both.name;
+        return overlaps && !now.can({ ...request, ...both });
+      });
+    });
+}
+
+/** A right in an account's own namespace goes with it to its successor's. */
+function carried(permission: Permission, from: Account, to: Account): Permission {
+  const home = from.namespace ?? APPLY_NAMESPACE;
+  return permission.namespace === home ? { ...permission, namespace: to.namespace ?? APPLY_NAMESPACE } : permission;
+}
+
+const ruleFor = ({ resource }: Permission): RuleInfo =>
+  resource.endsWith('/finalizers')
+    ? diffRules.finalizersLost
+    : resource.endsWith('/status')
+      ? diffRules.statusLost
+      : diffRules.ownedLost;
+
+const CONSEQUENCES = new Map<RuleInfo, string>([
+  [diffRules.finalizersLost, 'where owner references are enforced, as on OpenShift, its children are refused'],
+  [diffRules.statusLost, 'its status writes are refused'],
+  [diffRules.ownedLost, 'it cannot make those children'],
+]);
+
+const targetOf = ({ verb, group, resource }: Permission) => `${verb} ${group} ${resource}`;
+
+function judgeHolder(holder: Holder, needs: readonly ReadonlyMap<string, Need[]>[]): Finding[] {
+  const { before, after, sets, entry } = holder;
+  const [then, now] = [rightsOf(sets[0], before), rightsOf(sets[1], after)];
+  const canNow = (request: Permission) => now.can(request) || now.can(carried(request, before, after));
+  const couldThen = (request: Permission) => then.can(request) || then.can(carried(request, after, before));
+  const lost = beyond(then.permissions, now.permissions, canNow);
+  const gained = beyond(now.permissions, then.permissions, couldThen);
+
+  const findings: Finding[] = [];
+  const formerly =
+    keyOfAccount(before) === keyOfAccount(after) ? '' : `in place of ${keyOfAccount(before).replace(/^\//, '')}, `;
+  const note = (rule: RuleInfo, message: string) =>
+    findings.push(findingAt(rule, entry, { path: '', message: formerly + message }));
+
+  const fatal = new Set<string>();
+  const fail = (permissions: readonly Permission[], verb: string, reason: string) => {
+    const fresh = permissions.filter((each) => !fatal.has(targetOf(each)));
+    for (const [rule, all] of groupBy(fresh, ruleFor)) {
+      for (const words of inWords(all)) note(rule, `${verb} ${words} ${reason}, so ${CONSEQUENCES.get(rule)}`);
+    }
+    for (const each of fresh) fatal.add(targetOf(each));
+  };
+  const moved = lost.map((each) => carried(each, before, after));
+  fail(strandedWrites(moved, now, sets[1]), 'loses', 'but can still write that kind');
+
+  // What was lacking before is for `check` to report.
+  const [oldNeeds = [], newNeeds = []] = [before, after].map((each, side) => needs[side]?.get(keyOfAccount(each)));
+  const lacked = new Set(
+    oldNeeds.filter((each) => !then.can(each.permission)).map((each) => targetOf(each.permission)),
+  );
+  for (const { permission, because } of newNeeds) {
+    if (now.can(permission) || lacked.has(targetOf(permission))) continue;
+    fail([permission], then.canSomewhere(permission) ? 'loses' : 'lacks', `though it ${because}`);
+  }
+
+  const rest = lost.filter((each) => !fatal.has(targetOf(each)));
+  for (const words of inWords(rest)) note(diffRules.rightsLost, `loses ${words}`);
+  for (const words of inWords(gained)) note(diffRules.rightsGained, `gains ${words}`);
+  const rolesOnlyIn = (a: Rights, b: Rights) => unique(a.unknownRoles).filter((role) => !b.unknownRoles.includes(role));
+  const unseen = (role: string) => `the role ${role}, whose rules are not in these manifests`;
+  const defined = (set: ObjectSet, role: string) => set.find(kinds.ClusterRole, role) ?? set.find(kinds.Role, role);
+  for (const role of rolesOnlyIn(then, now)) {
+    if (!defined(sets[1], role) && !canNow({ verb: '*', group: '*', resource: '*' })) {
+      note(diffRules.rightsLost, `loses ${unseen(role)}`);
+    }
+  }
+  for (const role of rolesOnlyIn(now, then)) {
+    if (!defined(sets[0], role)) note(diffRules.rightsGained, `gains ${unseen(role)}`);
+  }
+  return findings;
+}
+
+/** The effective permissions that each account gains and loses. */
+export function judgeRights(old: Side, next: Side, owns: readonly string[]): Finding[] {
+  const needs = [ownerNeeds(old.set, owns, [next.set]), ownerNeeds(next.set, owns, [old.set])].map((all) =>
+    groupBy(all, ({ account }) => keyOfAccount(account)),
+  );
+  return holdersIn(old, next).flatMap((holder) => judgeHolder(holder, needs));
+}

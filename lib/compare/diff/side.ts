@@ -1,0 +1,58 @@
+import { wellTyped } from '../../checks/structure';
+import { identityOf, withNamespace, type KubeObject, type Manifest } from '../../manifests/object';
+import { ObjectSet } from '../../manifests/object-set';
+import { groupBy } from '../../values/json';
+import { readEntries, type Entry } from '../input';
+
+/** An entry, with its object also in a form whose types can be trusted. */
+export interface Member extends Entry {
+  readonly sound: KubeObject;
+}
+
+/** The manifests before an upgrade, or after it. */
+export interface Side {
+  readonly members: readonly Member[];
+  /** The sound objects. */
+  readonly set: ObjectSet;
+  /** The member of an object of `set`. */
+  memberOf(sound: KubeObject): Member;
+}
+
+export function readSide(subject: string, given: readonly Manifest[]): Side {
+  const entries = readEntries(subject, given);
+  const { objects } = wellTyped(entries.map(({ object }) => object));
+  const members = entries.map((entry, index) => ({ ...entry, sound: objects[index] as KubeObject }));
+  const bySound = new Map(members.map((member) => [member.sound, member]));
+  return { members, set: new ObjectSet(objects), memberOf: (sound) => bySound.get(sound) as Member };
+}
+
+/**
+ * Pairs items by each key in turn. A key pairs only where just one unpaired item on each side has it, and `fits`.
+ * Returns the earlier item for each later one.
+ */
+export function pairUp<T>(
+  before: readonly T[],
+  after: readonly T[],
+  keys: readonly ((item: T) => string)[],
+  fits: (a: T, b: T) => boolean = () => true,
+): Map<T, T> {
+  const pairs = new Map<T, T>();
+  for (const keyOf of keys) {
+    const taken = new Set(pairs.values());
+    const earlier = groupBy(
+      before.filter((item) => !taken.has(item)),
+      keyOf,
+    );
+    const later = groupBy(
+      after.filter((item) => !pairs.has(item)),
+      keyOf,
+    );
+    for (const [key, [b, ...moreB]] of later) {
+      const [a, ...moreA] = earlier.get(key) ?? [];
+      if (a && b && moreA.length + moreB.length === 0 && fits(a, b)) pairs.set(b, a);
+    }
+  }
+  return pairs;
+}
+
+export const identityAnywhere = (object: KubeObject): string => identityOf(withNamespace(object, undefined));

@@ -1,0 +1,155 @@
+import type { Finding } from '../../checks/rule';
+import { waivers, waives } from '../../checks/waiver';
+import { idOf, identityOf, makeObject, withNamespace, type KubeObject, type Manifest } from '../../manifests/object';
+import { ObjectSet } from '../../manifests/object-set';
+import { withEncodedData } from '../../manifests/secrets';
+import { dnsLabel } from '../../manifests/syntax';
+import { wellTyped } from '../../checks/structure';
+import { unique } from '../../values/json';
+import { ProblemsError, type Problem } from '../../values/problem';
+import * as shape from '../../values/shape';
+import type { DriftOptions } from '../index';
+import { findingAt, readEntries, type Entry } from '../input';
+import { withoutNulls, withoutRecords } from '../normal-form';
+import { driftRules } from '../rules';
+import { holdsSecret, Secrets } from '../secrets';
+import { historyOf, managersOf } from './appliers';
+import { forecast } from './forecast';
+import { hasAppendedSubjects, withForeignFields } from './foreign';
+import { Kubectl, KubectlFailure } from './kubectl';
+import { causeOf, isImmutable, isRace } from './refusals';
+import { report } from './report';
+
+const filled = shape.text((text) => (text ? undefined : 'it must not be empty. Leave it out for the default.'));
+
+const driftOptions = shape.object({
+  kubeconfig: filled,
+  context: filled,
+  namespace: shape.text(dnsLabel),
+  fieldManager: filled,
+  waive: waivers,
+});
+
+/** How often an object is compared when others write to it meanwhile, as they do just after an install. */
+const ATTEMPTS = 4;
+
+const isHook = ({ metadata }: KubeObject) =>
+  ['helm.sh/hook', 'argocd.argoproj.io/hook'].some((key) => metadata.annotations?.[key]);
+
+const namespaceNamed = (name: string) => makeObject('v1', 'Namespace', { name });
+
+class Survey {
+  readonly findings = new Map<Entry, Finding[]>();
+  readonly problems = new Map<Entry, Problem>();
+  private readonly kubectl: Kubectl;
+  private readonly set: ObjectSet;
+  private readonly appliers = new Set<string>();
+  secrets: Secrets;
+  /** Whether kubectl has been handed a Secret, which it may then quote. */
+  sentSecret = false;
+
+  constructor(
+    private readonly entries: readonly Entry[],
+    private readonly options: DriftOptions,
+  ) {
+    this.kubectl = new Kubectl(options);
+    this.set = new ObjectSet(wellTyped(entries.map(({ object }) => object)).objects);
+    this.secrets = new Secrets(entries.map(({ object }) => object));
+  }
+
+  private absentNamespaces(objects: readonly KubeObject[]): Set<string> {
+    const asked = unique(objects.flatMap(({ metadata }) => metadata.namespace ?? [])).map(namespaceNamed);
+    try {
+      const found = this.kubectl.get(asked);
+      return new Set(asked.filter((each) => !found.has(each)).map(({ metadata }) => metadata.name));
+    } catch (error) {
+      // This only improves a message, and an account that is confined to namespaces may not read them.
+      if (error instanceof KubectlFailure) return new Set();
+      throw error;
+    }
+  }
+
+  private reportMissing(missing: readonly Entry[]) {
+    const absent = this.absentNamespaces(missing.map(({ object }) => object));
+    for (const entry of missing) {
+      const { apiVersion, kind, metadata } = entry.object;
+      let message = 'is missing from the cluster';
+      if (this.kubectl.lacksKind(entry.object)) message += `, and so is the CRD or API for ${kind} in ${apiVersion}`;
+      else if (absent.has(metadata.namespace ?? '')) message += `, and so is its namespace ${metadata.namespace}`;
+      const hook = isHook(entry.object) && {
+        level: 'info' as const,
+        fix: 'Nothing: a hook may be gone once it has run.',
+      };
+      this.findings.set(entry, [findingAt(driftRules.missing, entry, { path: '', message, ...hook })]);
+    }
+  }
+
+  /** Compares these entries, and returns those whose result is in doubt. */
+  compare(entries: readonly Entry[]): Entry[] {
+    const found = this.kubectl.get(entries.map(({ object }) => object));
+    this.secrets = new Secrets([...this.entries.map(({ object }) => object), ...found.values()]);
+    this.reportMissing(entries.filter(({ object }) => !found.has(object)));
+
+    const byIdentity = new Map<string, { entry: Entry; placed: Entry; live: KubeObject; manifest: KubeObject }>();
+    for (const entry of entries) {
+      const live = found.get(entry.object);
+      if (!live) continue;
+      const placed = { ...entry, object: withNamespace(entry.object, live.metadata.namespace) };
+      const only = (rule: typeof driftRules.missing | typeof driftRules.encrypted, message: string) =>
+        this.findings.set(entry, [findingAt(rule, placed, { path: '', message })]);
+      if (live.metadata.deletionTimestamp) only(driftRules.missing, 'is being deleted');
+      else if ('sops' in entry.object) only(driftRules.encrypted, 'exists, but its manifest is encrypted with SOPS');
+      else {
+        const manifest = withEncodedData(withoutNulls(withoutRecords(placed.object)));
+        byIdentity.set(identityOf(live), { entry, placed, live, manifest });
+        for (const each of managersOf(live, manifest, new Set())) {
+          if (each.applies && each.serverSide) this.appliers.add(each.name);
+        }
+      }
+    }
+
+    const cases = [...byIdentity.values()].map(({ manifest, ...known }) => {
+      const managers = managersOf(known.live, manifest, this.appliers, this.options.fieldManager);
+      const own = withForeignFields(manifest, known.live, managers);
+      const appended = hasAppendedSubjects(own, known.live, managers, this.set);
+      const wanted = appended ? { ...own, subjects: known.live.subjects } : own;
+      const sensitive = holdsSecret(wanted) || holdsSecret(known.live);
+      this.sentSecret ||= sensitive;
+      return { ...known, wanted, appended, sensitive, history: historyOf(known.live, managers) };
+    });
+
+    const forecasts = forecast(cases, this.kubectl);
+    return cases.flatMap((each, index) => {
+      const [{ entry, placed }, result = {}] = [each, forecasts[index]];
+      this.problems.delete(entry);
+      if (result.refusal !== undefined && !isImmutable(result.refusal)) {
+        const message = causeOf(result.refusal, this.secrets, each.sensitive);
+        this.problems.set(entry, { path: idOf(placed.object), message });
+        return isRace(result.refusal) ? entry : [];
+      }
+      const changes = report(placed, each, result, this.secrets);
+      const message = 'has subjects that an operator appended, which applying this list would remove';
+      const notes = each.appended ? [findingAt(driftRules.appended, placed, { path: 'subjects', message })] : [];
+      this.findings.set(entry, [...changes, ...notes]);
+      return result.stale && changes.length > 0 ? entry : [];
+    });
+  }
+}
+
+export function findDrift(objects: readonly Manifest[], given: DriftOptions): Finding[] {
+  const options = shape.read('the options of drift', driftOptions, given);
+  const entries = readEntries('the list of objects', objects, options.namespace);
+  const survey = new Survey(entries, options);
+  try {
+    let open = entries;
+    for (let attempt = 0; attempt < ATTEMPTS && open.length > 0; attempt++) open = survey.compare(open);
+  } catch (error) {
+    if (!(error instanceof KubectlFailure)) throw error;
+    // eslint-disable-next-line preserve-caught-error -- the cause may quote a Secret
+    throw new Error(`cannot compare with the cluster: ${causeOf(error.text, survey.secrets, survey.sentSecret)}`);
+  }
+  if (survey.problems.size > 0) throw new ProblemsError('the dry run', [...survey.problems.values()]);
+  return entries
+    .flatMap((entry) => survey.findings.get(entry) ?? [])
+    .filter((finding) => !options.waive?.some((waiver) => waives(waiver, finding)));
+}

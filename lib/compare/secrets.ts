@@ -1,0 +1,129 @@
+import type { KubeObject } from '../manifests/object';
+import { canonical, isMap, mapStrings, mapValues, type JsonMap } from '../values/json';
+
+export const HIDDEN = '(hidden)';
+
+// A private-use character on each side of a number. Equal values get equal numbers, so a change still shows.
+const STAND_IN = /\uF8F0\d+\uF8F0/g;
+
+/** Shorter values are hidden only where they stand, since `true` or `admin` would match anywhere. */
+const MIN_LENGTH = 6;
+
+const HOLDS_SECRET = /\bkind[\\"']*\s*:[\s\\"']*(?:[&!]\S+\s+[\\"']*)?(?:Secret|\{\{)|stringData/i;
+const BASE64 = /^[\w+/\r\n-]{24,}={0,2}\s*$/;
+const PUBLIC_FIELDS = new Set(['apiVersion', 'kind', 'type', 'immutable', 'name', 'namespace', 'labels']);
+
+const decoded = (text: string) => Buffer.from(text, 'base64').toString();
+
+const embedsSecret = (text: string) =>
+  HOLDS_SECRET.test(text) || (BASE64.test(text) && HOLDS_SECRET.test(decoded(text)));
+
+// A template may turn out to be a Secret.
+const namesSecret = (value: unknown) =>
+  isMap(value) && typeof value.kind === 'string' && /^secret(list)?$|\{\{/i.test(value.kind);
+
+// With none of these fields, it only refers to a Secret.
+const isSecret = (map: JsonMap) =>
+  namesSecret(map) && ['metadata', 'data', 'stringData', 'items'].some((k) => k in map);
+
+/** A copy in which `hide` has replaced each value of a Secret, and each text that may hold a whole Secret. */
+function mapSecrets(value: unknown, hide: (value: unknown, isData: boolean) => unknown): unknown {
+  const entries = (map: unknown, isData: boolean) =>
+    isMap(map) ? mapValues(map, (each) => hide(each, isData)) : hide(map, isData);
+  // Tools copy a Secret into its annotations, and a misspelt `data` is as secret as a right one.
+  const inSecret = (item: unknown, key: string): unknown => {
+    if (PUBLIC_FIELDS.has(key)) return item;
+    return key === 'metadata' && isMap(item) ? mapValues(item, inSecret) : entries(item, /data$/i.test(key));
+  };
+  const visit = (item: unknown): unknown => {
+    if (typeof item === 'string') return embedsSecret(item) ? hide(item, false) : item;
+    if (Array.isArray(item)) return item.map(visit);
+    if (!isMap(item)) return item;
+    if (isSecret(item)) return mapValues(item, inSecret);
+    return mapValues(item, (each, key) => {
+      if (key === 'stringData' && !(isMap(each) && each.type === 'object')) return entries(each, true);
+      const opaque = key === 'object-templates-raw' || (key === 'patch' && namesSecret(item.target));
+      return opaque && typeof each === 'string' ? hide(each, false) : visit(each);
+    });
+  };
+  return visit(value);
+}
+
+// A schema holds no values, and is most of a release's bytes.
+const isSchema = (object: KubeObject) => object.kind === 'CustomResourceDefinition';
+
+/** Whether the object is a Secret, or wraps one in any form. */
+export function holdsSecret(object: KubeObject): boolean {
+  let found = namesSecret(object);
+  if (!isSchema(object)) mapSecrets(object, () => (found = true));
+  return found;
+}
+
+/** Keeps the Secrets among some objects out of what is printed about them. */
+export class Secrets {
+  private readonly numbers = new Map<string, number>();
+  private readonly values = new Set<string>();
+  private readonly lengthsByStart = new Map<string, Set<number>>();
+
+  constructor(objects: readonly KubeObject[]) {
+    // Findings name objects, so a value that is also a name cannot be kept back.
+    const names = new Set(
+      objects.flatMap(({ metadata }) =>
+        [metadata.name, String(metadata.namespace)].flatMap((name) => [name, ...name.split(/[-.:]/)]),
+      ),
+    );
+    const learn = (text: string) => {
+      const plain = decoded(text);
+      const forms = plain.includes('\uFFFD') ? [text] : [text, plain];
+      if (forms.some((form) => names.has(form))) return;
+      for (const form of forms) {
+        const lines = form.split('\n').filter((line) => line.length >= 16);
+        for (const each of [form, form.trim(), Buffer.from(form).toString('base64'), ...lines]) this.add(each);
+      }
+    };
+    for (const object of objects) {
+      if (isSchema(object)) continue;
+      mapSecrets(
+        object,
+        (value, isData) => isData && mapStrings(typeof value === 'number' ? `${value}` : value, learn),
+      );
+    }
+  }
+
+  private add(value: string) {
+    if (value.length < MIN_LENGTH) return;
+    for (const form of [value, JSON.stringify(value).slice(1, -1)]) {
+      const start = form.slice(0, MIN_LENGTH);
+      this.values.add(form);
+      this.lengthsByStart.set(start, (this.lengthsByStart.get(start) ?? new Set<number>()).add(form.length));
+    }
+  }
+
+  /** A copy to compare, with a stand-in for each secret value. */
+  conceal(object: KubeObject): KubeObject {
+    if (isSchema(object)) return object;
+    return mapSecrets(object, (value) => {
+      if (value === undefined) return undefined;
+      const text = canonical(value);
+      if (!this.numbers.has(text)) this.numbers.set(text, this.numbers.size);
+      return `\uF8F0${this.numbers.get(text)}\uF8F0`;
+    }) as KubeObject;
+  }
+
+  /** Text to print: without stand-ins, and without secret values that were also written elsewhere. */
+  scrub(given: string): string {
+    const text = given.replace(STAND_IN, HIDDEN);
+    if (this.values.size === 0) return text;
+    let [result, end] = ['', 0];
+    for (let at = 0; at < text.length; at++) {
+      for (const length of this.lengthsByStart.get(text.slice(at, at + MIN_LENGTH)) ?? []) {
+        if (at + length <= end || !this.values.has(text.slice(at, at + length))) continue;
+        if (at >= end) result += text.slice(end, at) + HIDDEN;
+        end = at + length;
+      }
+    }
+    return result + text.slice(end);
+  }
+}
+
+export const isStandIn = (value: unknown): boolean => typeof value === 'string' && value.startsWith('\uF8F0');
