@@ -3,14 +3,15 @@ import { kindOf, kinds, type Kind } from '../../manifests/kinds';
 import type { KubeObject } from '../../manifests/object';
 import type { ObjectSet, Workload } from '../../manifests/object-set';
 import { templatePath } from '../../manifests/workloads';
-import { featureFlagSourceCrd } from '../../schemas/openfeature';
 import {
   ENABLED,
   GROUP,
   IN_PROCESS_SOURCES,
   MANAGER,
   OPERATOR,
+  PORTS,
   SIDECAR_SOURCES,
+  SOURCE_DEFAULTS,
   VERSION,
 } from '../../schemas/openfeature/names';
 import { parseReference, type Reference } from '../../schemas/openfeature/providers';
@@ -28,6 +29,7 @@ export const asMap = (value: unknown): JsonMap => (isMap(value) ? value : {});
 export const asList = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 export const asMaps = (value: unknown): JsonMap[] => asList(value).map(asMap);
 export const asText = (value: unknown): string => (typeof value === 'string' ? value : '');
+export const asScalar = (value: unknown): string => (typeof value === 'object' ? '' : String(value ?? ''));
 export const dig = (value: unknown, ...keys: string[]): unknown => keys.reduce((at, key) => own(asMap(at), key), value);
 export const specOf = (object: KubeObject): JsonMap => asMap(object.spec);
 
@@ -65,16 +67,16 @@ export const managerOf = memoize((set: ObjectSet): Manager | undefined => {
   return undefined;
 });
 
+/** The defaults of the unchanged CRD that a later source can override an earlier one with. */
+export const USUAL_DEFAULTS: JsonMap = { ...SOURCE_DEFAULTS, ofrepPort: PORTS.ofrepPort, debugLogging: false };
+
 /** What the API server fills into a source that leaves `field` out. */
 export function sourceDefault(set: ObjectSet, field: string): unknown {
-  const crd = set.find(kinds.CustomResourceDefinition, featureFlagSourceCrd.metadata.name) ?? featureFlagSourceCrd;
+  const crd = set.find(kinds.CustomResourceDefinition, `${Source.plural}.${GROUP}`);
+  if (!crd) return own(USUAL_DEFAULTS, field);
   const version = asMaps(specOf(crd).versions).find(({ name }) => name === VERSION);
   return dig(version, 'schema', 'openAPIV3Schema', 'properties', 'spec', 'properties', field, 'default');
 }
-
-/** A field of a source, as it is stored. */
-export const stored = (set: ObjectSet, source: KubeObject, field: string): unknown =>
-  specOf(source)[field] ?? sourceDefault(set, field);
 
 /** One item of a FeatureFlagSource's `sources`. */
 export interface Entry {

@@ -16,7 +16,7 @@ import {
 import { memoize } from '../../values/json';
 import { isPending } from '../../values/late';
 import type { Hit, Rule } from '../rule';
-import { allEntries, asMap, dig, FeatureFlag, managerOf, sourceDefault, type Manager } from './model';
+import { allEntries, asMap, asScalar, dig, FeatureFlag, managerOf, sourceDefault, type Manager } from './model';
 
 // The operator's own install, whether it is ours, the Helm chart's or written by hand.
 
@@ -103,7 +103,7 @@ export const maskedDefault: Rule = {
   fix: 'Set it in `sidecar` and let that install hold the CRDs, or set it in each FeatureFlagSource.',
   check: ofManager(function* (manager, set) {
     for (const [field, name] of Object.entries(SIDECAR_VARIABLES)) {
-      const [value, usual] = [manager.variable(name), String(sourceDefault(set, field))];
+      const [value, usual] = [manager.variable(name), asScalar(sourceDefault(set, field))];
       if (value === undefined || value === usual || isPending(value)) continue;
       const message = `${name} has no effect, since each FeatureFlagSource is stored with the CRD's default ${field}, ${usual}`;
       yield { path: `${manager.path}.env`, message };

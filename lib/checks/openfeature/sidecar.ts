@@ -3,9 +3,21 @@ import type { ObjectSet } from '../../manifests/object-set';
 import { amountOf } from '../../manifests/syntax';
 import { templatePath } from '../../manifests/workloads';
 import { PORTS, RESOURCE_FLAGS, SIDECAR_RESOURCES } from '../../schemas/openfeature/names';
-import { mapValues, unlessEmpty, type JsonMap } from '../../values/json';
+import { mapValues, own, unlessEmpty, type JsonMap } from '../../values/json';
 import type { Rule } from '../rule';
-import { asMap, asMaps, dig, managerOf, optedIn, Source, specOf, stored, syncPortOf, type OptedIn } from './model';
+import {
+  asMap,
+  asMaps,
+  asScalar,
+  dig,
+  managerOf,
+  optedIn,
+  Source,
+  sourceDefault,
+  specOf,
+  syncPortOf,
+  type OptedIn,
+} from './model';
 
 // Whether the container that the operator builds can run.
 
@@ -23,14 +35,14 @@ function excess(set: ObjectSet, sources: readonly KubeObject[]) {
   const [requests, limits] = [statedAmounts(sources, 'requests'), statedAmounts(sources, 'limits')];
   const most = limits ?? operatorAmounts(set, 'limits');
   return Object.entries(requests ?? operatorAmounts(set, 'requests'))
-    .filter(([name, amount]) => amountOf(String(amount)) > amountOf(String(most[name])))
+    .filter(([name, amount]) => amountOf(asScalar(amount)) > amountOf(asScalar(own(most, name))))
     .map(([name, amount]) => {
       const whose = (stated: unknown) => (stated ? 'a' : "the operator's");
       const sure = (requests && limits) || managerOf(set);
       return {
         level: sure ? ('error' as const) : ('warning' as const),
         message:
-          `gives flagd ${whose(requests)} ${name} request of ${String(amount)} and ${whose(limits)} limit of ${String(most[name])}, ` +
+          `gives flagd ${whose(requests)} ${name} request of ${asScalar(amount)} and ${whose(limits)} limit of ${asScalar(own(most, name))}, ` +
           `so its pods would be refused${sure ? '' : ', unless the operator has other than its default resources'}`,
       };
     });
@@ -61,8 +73,7 @@ export const resources: Rule = {
 
 /** What a flagd of these sources listens on. Every source is stored with its ports, so the last one decides. */
 export function listenersOf(set: ObjectSet, sources: readonly KubeObject[]): Record<keyof typeof PORTS, number> {
-  const last = sources.at(-1) ?? { apiVersion: '', kind: '', metadata: { name: '' } };
-  const port = (field: string) => Number(stored(set, last, field));
+  const port = (field: string) => Number(asScalar(dig(sources.at(-1)?.spec, field) ?? sourceDefault(set, field)));
   return {
     port: port('port'),
     managementPort: port('managementPort'),

@@ -2,7 +2,6 @@ import { kinds } from '../../manifests/kinds';
 import type { KubeObject } from '../../manifests/object';
 import { sameNamespace, type ObjectSet } from '../../manifests/object-set';
 import { dnsLabel } from '../../manifests/syntax';
-import { SOURCE_DEFAULTS } from '../../schemas/openfeature/names';
 import { addressForm, parseReference, PROVIDER_FIELDS, PROVIDERS } from '../../schemas/openfeature/providers';
 import { own, unique } from '../../values/json';
 import { isPending } from '../../values/late';
@@ -11,6 +10,7 @@ import {
   allEntries,
   asList,
   asMaps,
+  asScalar,
   dig,
   entriesOf,
   flagdsOf,
@@ -19,6 +19,7 @@ import {
   Source,
   sourceDefault,
   specOf,
+  USUAL_DEFAULTS,
   type Entry,
 } from './model';
 import { hint } from './targeting';
@@ -74,7 +75,7 @@ export const provider: Rule = {
           message: `has no effect with provider "${provider}"`,
         };
       }
-      if (Number(fields.interval) < 0) {
+      if (Number(asScalar(fields.interval)) < 0) {
         yield {
           object,
           path: `${path}.interval`,
@@ -174,8 +175,6 @@ export const fileProvider: Rule = {
   },
 };
 
-const DEFAULTED = [...Object.keys(SOURCE_DEFAULTS), 'ofrepPort', 'debugLogging'];
-
 export const sourceReset: Rule = {
   id: 'openfeature-source-reset',
   level: 'warning',
@@ -184,11 +183,11 @@ export const sourceReset: Rule = {
     for (const { object, path, sources } of optedIn(set)) {
       const last = sources.at(-1);
       if (!last || sources.length < 2) continue;
-      for (const field of DEFAULTED.filter((each) => specOf(last)[each] === undefined)) {
+      for (const field of Object.keys(USUAL_DEFAULTS).filter((each) => specOf(last)[each] === undefined)) {
         const usual = sourceDefault(set, field);
         const setter = sources.findLast((each) => (specOf(each)[field] ?? usual) !== usual);
         if (!setter) continue;
-        const message = `"${setter.metadata.name}" sets ${field}, but "${last.metadata.name}" comes later and is stored with the default, ${String(usual)}, which wins`;
+        const message = `"${setter.metadata.name}" sets ${field}, but "${last.metadata.name}" comes later and is stored with the default, ${asScalar(usual)}, which wins`;
         yield { object, path, message };
       }
     }
