@@ -9,6 +9,7 @@ const COMMANDS: Readonly<Record<string, () => { command: Command }>> = {
   diff: () => require('./diff'),
   drift: () => require('./drift'),
   images: () => require('./images'),
+  export: () => require('./export'),
 };
 
 const HELP = `Usage: operator-constructs COMMAND [FLAG...]
