@@ -54,17 +54,12 @@ function admissionWebhook(webhook: ReadAdmission, index: number, part: Part, cli
   if (!path && !version)
     part.place.at('webhooks', index, 'path').report('cannot be derived from this target. Give it.');
   const usual = type === 'mutate' && kind?.plural === 'pods' && !kind.group ? ['CREATE'] : ['CREATE', 'UPDATE'];
-  const rules =
+  const targets =
     'rules' in target
-      ? target.rules.map((rule) => ({ operations: [...(operations ?? usual)], ...rule }))
-      : [
-          {
-            apiGroups: [target.group],
-            apiVersions: [version ?? '*'],
-            operations: [...(operations ?? usual)],
-            resources: [target.plural],
-          },
-        ];
+      ? target.rules
+      : [{ apiGroups: [target.group], apiVersions: [version ?? '*'], resources: [target.plural] }];
+  // The list is replaced whole, so a scope left to the server's default would be applied anew each time.
+  const rules = targets.map((rule) => ({ operations: [...(operations ?? usual)], scope: '*', ...rule }));
   const domain = kind?.group.includes('.') ? kind.group : part.site.definition.name;
   return defined({
     name: name ?? `${type}.${kind?.plural ?? index}.${domain}`,
