@@ -1,0 +1,77 @@
+import { kinds } from '../../manifests/kinds';
+import { LITERAL_BRACES, lookupsIn } from '../../schemas/config-policy/go-template';
+import { plainSecretsIn, targets } from '../../schemas/config-policy/policy';
+import { findStrings } from '../../values/json';
+import type { Rule } from '../rule';
+import { templatesIn } from './subjects';
+
+// The text in a definition: templates and secrets. Neither is ever quoted, as a template may be a misread password.
+
+/** Why these actions cannot be meant for the controller. */
+function faultIn(actions: readonly (readonly string[])[]): string | undefined {
+  if (actions.some((tokens) => tokens.at(-1) !== '}}')) return 'a "{{" is never closed';
+  const tokens = actions.filter(([first]) => first !== 'hub').flat();
+  const declared = new Set(tokens.filter((_, at) => tokens[at + 1] === ':=' || tokens[at + 3] === ':='));
+  const variables = tokens.flatMap((token) => /^\$\w+/.exec(token) ?? []);
+  if (variables.some((name) => !declared.has(name))) return 'it uses a variable that it does not declare';
+  // Inside these, the dot is something else.
+  if (tokens.some((token) => ['range', 'with', 'define', 'block'].includes(token))) return undefined;
+  const isForeign = (token: string, at: number) =>
+    /^\.[A-Za-z]/.test(token) && tokens[at - 1] !== ')' && !/^\.Object(Name|Namespace)?(\.|$)/.test(token);
+  return tokens.some(isForeign) ? 'it uses a field that the controller does not offer' : undefined;
+}
+
+export const templateBroken: Rule = {
+  id: 'policy-template-broken',
+  level: 'error',
+  fix: `If the braces are meant for another program, write each "{{" as ${LITERAL_BRACES}, as configurationPolicy() does.`,
+  *check(set) {
+    for (const { policy, template, hit } of templatesIn(set)) {
+      const fault = faultIn(template.actions);
+      if (fault) yield hit('objectDefinition', `holds "{{", so it is run as a Go template, and fails: ${fault}`);
+      if (!policy.templatesDisabled) continue;
+      if (findStrings(template.definition, (text) => text.includes(LITERAL_BRACES)).length === 0) continue;
+      yield {
+        ...hit(
+          'objectDefinition',
+          'holds escaped braces, which would reach the object as they are, since templates are disabled',
+        ),
+        fix: 'Remove the disable-templates annotation.',
+      };
+    }
+  },
+};
+
+export const holdsSecret: Rule = {
+  id: 'policy-holds-secret',
+  level: 'warning',
+  fix: 'Keep the value in a Secret of its own and copy it with fromSecret, or guard the policy and its files like a Secret and waive this.',
+  *check(set) {
+    for (const { template, hit } of templatesIn(set)) {
+      for (const field of plainSecretsIn(template)) {
+        yield hit(
+          `objectDefinition.${field}`,
+          "holds a Secret's values, which anyone who may read the policy can read",
+        );
+      }
+    }
+  },
+};
+
+export const printsSecret: Rule = {
+  id: 'policy-prints-secret',
+  level: 'error',
+  fix: 'Set `recordDiff` to None, or leave it out.',
+  *check(set) {
+    for (const { template, hit } of templatesIn(set)) {
+      const { recordDiff } = template.entry;
+      if (recordDiff !== 'InStatus' && recordDiff !== 'Log') continue;
+      const readsSecret = lookupsIn(template.actions).some(
+        (it) => it.target?.[1] === 'Secret' || it.function.includes('Secret'),
+      );
+      if (!readsSecret && !targets(template, kinds.Secret)) continue;
+      const where = recordDiff === 'Log' ? "the controller's log" : "the policy's status";
+      yield hit('recordDiff', `is ${recordDiff}, which writes a Secret's values unmasked into ${where}`);
+    }
+  },
+};

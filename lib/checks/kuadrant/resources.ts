@@ -1,0 +1,72 @@
+import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
+import { heldCrd } from '../custom-resources/crds';
+import { kindOf, kinds } from '../../manifests/kinds';
+import { idOf } from '../../manifests/object';
+import { childPath, isMap } from '../../values/json';
+import { isPending } from '../../values/late';
+import type { Rule } from '../rule';
+
+export const KUADRANT = kindOf('kuadrant.io/v1beta1', 'Kuadrant');
+
+export const secondResource: Rule = {
+  id: 'kuadrant-second-resource',
+  level: 'error',
+  fix: 'Keep one Kuadrant resource for each cluster. kuadrant() emits one unless `resource` is false.',
+  *check(set) {
+    const [first, ...others] = set.of(KUADRANT);
+    for (const object of first ? others : []) {
+      // Without a namespace, it may be the same object.
+      const { name, namespace = first?.metadata.namespace } = object.metadata;
+      if (!first || (name === first.metadata.name && namespace === (first.metadata.namespace ?? namespace))) continue;
+      yield {
+        object,
+        path: '',
+        message: `is served only if ${idOf(first)} is not, so one of the two never gets a status`,
+      };
+    }
+  },
+};
+
+function* windowsIn(value: unknown, path: string): Iterable<[string, unknown]> {
+  for (const [key, item] of isMap(value) ? Object.entries(value) : []) {
+    const at = childPath(path, key);
+    if (key !== 'rates' || !Array.isArray(item)) yield* windowsIn(item, at);
+    else for (const [index, rate] of item.entries()) yield [`${at}[${index}].window`, isMap(rate) && rate.window];
+  }
+}
+
+export const rateWindow: Rule = {
+  id: 'kuadrant-rate-window',
+  level: 'error',
+  fix: 'Write it in h, m, s and ms. A day is "24h".',
+  *check(set) {
+    for (const kind of ['RateLimitPolicy', 'TokenRateLimitPolicy']) {
+      // With the CRD at hand, its own pattern judges this.
+      if (heldCrd(set, KUADRANT.group, kind)) continue;
+      for (const object of set.of(kindOf('kuadrant.io/v1', kind))) {
+        for (const [path, window] of windowsIn(object.spec, 'spec')) {
+          if (typeof window !== 'string' || isPending(window) || /^(\d{1,5}(h|m|s|ms)){1,4}$/.test(window)) continue;
+          yield { object, path, message: `is ${JSON.stringify(window)}, which the API server refuses` };
+        }
+      }
+    }
+  },
+};
+
+export const thinCrd: Rule = {
+  id: 'kuadrant-thin-crd',
+  level: 'warning',
+  fix: "Use the CRD of the release, or `crds: 'existing'`.",
+  *check(set) {
+    for (const object of set.of<CustomResourceDefinition>(kinds.CustomResourceDefinition)) {
+      if (!/(^|\.)kuadrant\.io$/.test(object.spec?.group)) continue;
+      const index = object.spec.versions?.findIndex(
+        ({ storage, schema }) => storage && !schema?.openAPIV3Schema?.properties?.spec?.properties,
+      );
+      if (!(index >= 0)) continue;
+      const message =
+        "describes no field of `spec`, so applied over Kuadrant's own it would end all validation and defaults";
+      yield { object, path: `spec.versions[${index}].schema`, message };
+    }
+  },
+};

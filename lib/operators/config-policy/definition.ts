@@ -1,0 +1,52 @@
+import { kinds, type KubeObject } from '../..';
+import {
+  defined,
+  isMap,
+  isPending,
+  own,
+  unlessEmpty,
+  withEncodedData,
+  type JsonMap,
+  type Place,
+} from '../../authoring';
+import { mapAt, targets } from '../../schemas/config-policy/policy';
+import { escaped, isCopiedSecret, isTemplate, templatesIn } from './templates';
+
+/** A Secret with its `stringData` in `data`, where a copy from another Secret, being base64, goes as it is. */
+function withSecretData(secret: JsonMap, place: Place): JsonMap {
+  if (secret.stringData === undefined) return secret;
+  for (const field of ['data', 'stringData']) {
+    if (isMap(secret[field] ?? {})) continue;
+    place.at(field).report('must be a map whose keys are known now. Its values may be late.');
+    return secret;
+  }
+  const entries = Object.entries(mapAt(secret.stringData));
+  for (const [key, value] of entries) {
+    if (typeof value === 'string' || isCopiedSecret(value)) continue;
+    const fix = isTemplate(value) ? 'Move it to `data`, and pipe it to base64enc.' : 'Put it in quotes.';
+    place.at('stringData', key).report(`must be text, to be encoded. ${fix}`);
+  }
+  const pick = (test: (value: unknown) => boolean) => Object.fromEntries(entries.filter(([, value]) => test(value)));
+  const data = unlessEmpty({ ...mapAt(secret.data), ...pick(isCopiedSecret) });
+  return withEncodedData(
+    defined({ ...secret, data, stringData: pick((it) => typeof it === 'string') }) as unknown as KubeObject,
+  );
+}
+
+/** An object as a policy's `objectDefinition`: the controller reads back exactly the text that was given. */
+export function definitionOf(given: JsonMap, templatesDisabled: boolean, place: Place): JsonMap {
+  const isSecret = targets(given, kinds.Secret);
+  const object = isSecret ? withSecretData(given, place) : given;
+  for (const [found, keys] of templatesIn(object)) {
+    if (templatesDisabled) {
+      place.at(...keys).report("is a template, but the policy's annotations disable them. Remove the annotation.");
+    } else if (isCopiedSecret(found) && !(isSecret && keys[0] === 'data')) {
+      place.at(...keys).report("would get a Secret's value in base64. Use fromSecret() only for a Secret's data.");
+    }
+  }
+  if (templatesDisabled) return object;
+  const definition = escaped(object) as JsonMap;
+  // A namespace holds no braces, and a late one must stay recognizable, so that it gets one Role.
+  const namespace = own(mapAt(object.metadata), 'namespace');
+  return isPending(namespace) ? { ...definition, metadata: { ...mapAt(definition.metadata), namespace } } : definition;
+}

@@ -1,0 +1,165 @@
+import type { LabelSelector } from 'kubernetes-types/meta/v1';
+import { kinds, type Install, type KubeObject, type RenderOptions } from '../..';
+import * as core from '../../authoring';
+import { defined, fields, shape, syntax, type JsonMap, type Place } from '../../authoring';
+import * as model from '../../schemas/config-policy/policy';
+import { definitionOf } from './definition';
+import type { ConfigurationPolicyProps } from './props';
+import { storedForm } from './stored-form';
+
+const { leaf, list, object, oneOf } = shape;
+
+const expression = object(
+  { values: list(leaf()) },
+  { key: shape.text(syntax.labelKey), operator: oneOf('In', 'NotIn', 'Exists', 'DoesNotExist') },
+);
+const selectorFields = { matchLabels: fields.labels, matchExpressions: list(expression) };
+const glob = leaf((text) => (text ? undefined : 'that matches no namespace. Use a name, or a glob such as "team-*".'));
+const recreateOption = oneOf('None', 'IfRequired', 'Always');
+const interval = leaf((text) =>
+  /^(never|watch|(\d+(\.\d)?(h|m|s|ms|us|ns))+)$/.test(text)
+    ? undefined
+    : 'it must be "watch", "never", or a duration in h, m and s with one decimal at most. Write a day as "24h".',
+);
+
+const pattern = object(
+  {
+    metadataComplianceType: oneOf('musthave', 'mustonlyhave'),
+    objectSelector: object(selectorFields) as shape.Shape<LabelSelector>,
+    recordDiff: oneOf('InStatus', 'Log', 'None'),
+    recreateOption,
+  },
+  {
+    complianceType: oneOf('musthave', 'mustonlyhave', 'mustnothave'),
+    objectDefinition: shape.secret(shape.jsonMap<JsonMap>()),
+  },
+);
+type Pattern = shape.ShapeOf<typeof pattern>;
+
+const NOTHING = 'The policy would check nothing and report Compliant. List something, or omit this.';
+const wrapped: shape.Shape<Install | KubeObject> = (value, place) =>
+  core.isInstall(value) ? value : core.manifest(value, place);
+
+const propsShape = object(
+  {
+    namespace: leaf(syntax.dnsLabel),
+    labels: fields.labels,
+    annotations: fields.annotations,
+    remediationAction: oneOf('inform', 'enforce'),
+    objects: (value: unknown, place: Place) => (core.isInstall(value) ? [value] : list(wrapped)(value, place)),
+    complianceType: oneOf('musthave', 'mustonlyhave'),
+    recreateOption,
+    templates: list(pattern),
+    rawTemplates: shape.secret(leaf((text) => (text.trim() ? undefined : `it is blank. ${NOTHING}`))),
+    namespaceSelector: object({
+      ...selectorFields,
+      include: list(glob, 'That never means "everything". List "*" for all namespaces.'),
+      exclude: list(glob),
+      terminatingInclusion: oneOf('IfMatch', 'Never'),
+    }),
+    pruneObjectBehavior: oneOf('None', 'DeleteIfCreated', 'DeleteAll'),
+    severity: oneOf('low', 'medium', 'high', 'critical'),
+    evaluationInterval: object({ compliant: interval, noncompliant: interval }),
+    customMessage: object({ compliant: leaf(), noncompliant: leaf() }),
+  },
+  { name: shape.text(syntax.objectName) },
+);
+type Props = shape.ShapeOf<typeof propsShape>;
+
+// `musthave` only ever adds to a list, so an old argument, rule or subject would stay beside the new one.
+// prettier-ignore
+const EXACT_KINDS = [
+  kinds.Role, kinds.ClusterRole, kinds.RoleBinding, kinds.ClusterRoleBinding, kinds.NetworkPolicy, kinds.Deployment,
+  kinds.StatefulSet, kinds.DaemonSet, kinds.CronJob, kinds.CustomResourceDefinition,
+];
+
+function comparisonFor(given: KubeObject): Pattern['complianceType'] {
+  const unnamedPort =
+    model.targets(given, kinds.Service) && model.mapsAt(model.mapAt(given.spec).ports).some((it) => !it.name);
+  const exact = unnamedPort || model.targets(given, ...EXACT_KINDS);
+  return exact && !model.leftToOthers(given) ? 'mustonlyhave' : 'musthave';
+}
+
+function wholePattern(given: KubeObject, props: Props): Pattern {
+  const stored = storedForm(given);
+  const complianceType = props.complianceType ?? comparisonFor(stored);
+  const needsType = complianceType === 'mustonlyhave' && model.targets(stored, kinds.Secret) && !stored.type;
+  const objectDefinition = needsType ? { ...stored, type: 'Opaque' } : stored;
+  return { complianceType, recreateOption: props.recreateOption, objectDefinition };
+}
+
+function* patternsOf(props: Props, place: Place, options?: RenderOptions): Iterable<[Pattern, Place]> {
+  const { objects = [], templates = [] } = props;
+  const installs = objects.filter(core.isInstall);
+  const installed = installs.length > 0 ? core.checkedObjects(installs, options) : [];
+  const retained = installed.find(core.isRetained);
+  if (retained && model.isOn(props.pruneObjectBehavior)) {
+    place
+      .at('pruneObjectBehavior')
+      .report(
+        `would delete ${core.idOf(retained)}, and with it other people's objects. Remove this, or wrap the install ` +
+          "with `crds: 'existing'` and `createNamespace: false`.",
+      );
+  }
+  for (const each of installed) yield [wholePattern(each, props), place.at('objects', core.idOf(each))];
+  for (const [index, each] of objects.entries()) {
+    if (!core.isInstall(each)) yield [wholePattern(each, props), place.at('objects', index)];
+  }
+  for (const [index, each] of templates.entries()) yield [each, place.at('templates', index, 'objectDefinition')];
+}
+
+function checkCombination(props: Props, place: Place) {
+  const listed = (props.objects?.length ?? 0) + (props.templates?.length ?? 0) > 0;
+  if (listed && props.rawTemplates !== undefined) {
+    place.at('rawTemplates').report('cannot be combined with `objects` or `templates`. Make two policies.');
+  }
+  if (!listed && props.rawTemplates === undefined && place.problems.length === 0) {
+    place.at('objects').report('is empty, like `templates`, so the policy would always be Compliant. List something.');
+  }
+  for (const key of ['complianceType', 'recreateOption'] as const) {
+    if (props[key] && !props.objects) place.at(key).report('applies only to `objects`. Set it on each template.');
+  }
+  if (model.isOn(props.pruneObjectBehavior) && props.remediationAction !== 'enforce') {
+    place.at('pruneObjectBehavior').report("has no effect unless `remediationAction` is 'enforce'. Remove it.");
+  }
+}
+
+function build(props: Props, place: Place, options?: RenderOptions): KubeObject {
+  const { name, namespace, labels, annotations, rawTemplates, ...rest } = props;
+  const { objects: _objects, templates: _templates, complianceType: _type, recreateOption: _option, ...passed } = rest;
+  checkCombination(props, place);
+  const entries = [...patternsOf(props, place, options)].map(([{ objectDefinition, ...entry }, at]) =>
+    defined({
+      ...entry,
+      metadataComplianceType:
+        entry.metadataComplianceType ?? (entry.complianceType === 'mustonlyhave' ? 'musthave' : undefined),
+      recordDiff: entry.recordDiff ?? (model.targets(objectDefinition, kinds.Secret) ? 'None' : undefined),
+      objectDefinition: definitionOf(objectDefinition, model.disablesTemplates(annotations), at),
+    }),
+  );
+  const spec = {
+    remediationAction: 'inform',
+    ...passed,
+    ...(rawTemplates === undefined ? { 'object-templates': entries } : { 'object-templates-raw': rawTemplates }),
+  };
+  const metadata = { name, namespace, labels, annotations };
+  const policy = core.makeObject('policy.open-cluster-management.io/v1', 'ConfigurationPolicy', metadata, { spec });
+  const holdsSecrets = model.readPolicy(policy).templates.some((each) => model.plainSecretsIn(each).length > 0);
+  return holdsSecrets ? core.withMetadata(policy, {}, { 'operator-constructs/holds-secret-values': 'true' }) : policy;
+}
+
+/**
+ * A ConfigurationPolicy, as a plain object. Throws one error for all that is wrong with `props`, such as a combination
+ * that would check nothing or delete too much. `options` is for the warnings of a wrapped install.
+ */
+export function configurationPolicy(props: ConfigurationPolicyProps, options?: RenderOptions): KubeObject {
+  const subject = `policy "${String((props as Partial<ConfigurationPolicyProps> | undefined)?.name ?? 'without a name')}"`;
+  const policy = shape.read(
+    subject,
+    shape.refine(propsShape, (given, place) => build(given, place, options)),
+    props,
+  );
+  // The rules that judge hand-written policies refuse this one too. Their warnings come when it is rendered.
+  core.checkedObjects(core.plainInstall(policy.metadata.name, [policy]), { onWarning: () => undefined });
+  return policy;
+}

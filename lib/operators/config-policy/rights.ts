@@ -1,0 +1,96 @@
+import { kindOf, kinds, type ExplicitRule, type Kind, type KubeObject } from '../..';
+import { isKind, isPending, kindOfCrd, knownKind, own, suggest, unique, type Place } from '../../authoring';
+import { demandsOf, keeping, reading, type Call, type Demand } from '../../schemas/config-policy/calls';
+import { policyKinds, readPolicy, targets, type Policy } from '../../schemas/config-policy/policy';
+import type { Given } from './settings';
+import type { Served } from './watch';
+
+const CLUSTER_CLAIM = kindOf('cluster.open-cluster-management.io/v1alpha1', 'ClusterClaim', { scope: 'Cluster' });
+
+function kindFinder(given: Given, policies: readonly Policy[]) {
+  const definitions = policies.flatMap(({ templates }) => templates.map(({ definition }) => definition));
+  const crds = [...definitions, ...(given.extraObjects ?? [])].filter((it) =>
+    targets(it, kinds.CustomResourceDefinition),
+  );
+  const custom = [
+    CLUSTER_CLAIM,
+    ...Object.values(policyKinds),
+    ...crds.flatMap((crd) => kindOfCrd(crd as KubeObject) ?? []),
+    ...Object.values(given.targets ?? {}).flatMap((stated) => stated.map(({ kind }) => kind)),
+    ...(given.kinds ?? []),
+  ];
+  const table = new Map<string, Kind>(custom.map((kind) => [`${kind.group}/${kind.kind}`, kind]));
+  return ({ group, kind }: Call) => table.get(`${group}/${kind}`) ?? knownKind(group, kind);
+}
+
+function statedDemands(given: Given, policy: Policy): Demand[] | undefined {
+  return own(given.targets, policy.object.metadata.name)?.map(({ kind: { group, kind }, in: reach, names, use }) => {
+    const all = (reach === 'cluster' ? [undefined] : reach).flatMap((namespace) =>
+      (names ?? [undefined]).map((name) => ({ group, kind, namespace, name })),
+    );
+    return {
+      path: 'spec',
+      calls: all.flatMap((it) => (use === 'read' ? reading(it) : keeping(it, use ?? 'musthave', policy))),
+    };
+  });
+}
+
+const THROUGH_OLM: Demand = { path: 'spec', unknown: 'it installs an operator through OLM' };
+
+/** The rules that let the controller evaluate these policies. What cannot be derived is asked for. */
+export function rulesFor(served: readonly Served[], given: Given, place: Place): ExplicitRule[] {
+  const names = unique(served.map(({ object }) => object.metadata.name));
+  for (const name of Object.keys(given.targets ?? {})) {
+    if (!names.includes(name)) place.at('targets', name).report(`is no policy here. ${suggest(name, names)}`);
+  }
+  const find = kindFinder(
+    given,
+    served.map(({ object }) => readPolicy(object)),
+  );
+
+  const ruleFor = (call: Call, ask: (message: string) => undefined): ExplicitRule | undefined => {
+    const kind = find(call);
+    if (!kind) {
+      return ask(
+        `names the kind ${call.kind} in "${call.group}", whose plural is not known. Add it, or its CRD, to \`kinds\`.`,
+      );
+    }
+    return {
+      apiGroups: [kind.group],
+      resources: [call.subresource ? `${kind.plural}/${call.subresource}` : kind.plural],
+      resourceNames: call.name === undefined ? undefined : [call.name],
+      verbs: [call.verb],
+      in: call.namespace && kind.scope === 'Namespaced' ? [call.namespace] : 'cluster',
+    };
+  };
+
+  return served.flatMap(({ object, place: at }) => {
+    const policy = readPolicy(object);
+    const stated = statedDemands(given, policy);
+    const derived = isKind(object, policyKinds.OperatorPolicy) ? [THROUGH_OLM] : demandsOf(policy);
+    return [...derived, ...(stated ?? [])].flatMap((demand) => {
+      const ask = (message: string) => at.report(`${demand.path} of "${object.metadata.name}" ${message}`);
+      if ('calls' in demand) return demand.calls.flatMap((call) => ruleFor(call, ask) ?? []);
+      if (!stated) {
+        ask(
+          `needs rights that cannot be derived, since ${demand.unknown}. ` +
+            `Say what it is about in \`targets["${object.metadata.name}"]\`, or choose \`clusterAdmin: true\`.`,
+        );
+      }
+      return [];
+    });
+  });
+}
+
+/**
+ * Namespaces that a policy is to create, and in which the controller needs a Role. A Role cannot come before its
+ * namespace, and the same rights in the whole cluster would be far more than the policies need.
+ */
+export function namespacesToPrepare(served: readonly Served[], rules: readonly ExplicitRule[]): string[] {
+  const withRole = new Set(rules.flatMap((rule) => (typeof rule.in === 'object' ? rule.in : [])));
+  const created = served
+    .map(({ object }) => readPolicy(object))
+    .flatMap(({ enforces, templates }) => (enforces ? templates : []))
+    .filter((template) => targets(template, kinds.Namespace) && template.type !== 'mustnothave');
+  return unique(created.map(({ name }) => name)).filter((name) => withRole.has(name) && !isPending(name));
+}

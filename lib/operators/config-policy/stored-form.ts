@@ -1,0 +1,95 @@
+import { kinds, type KubeObject } from '../..';
+import { defined, groupOf, isBuiltInGroup, isKind, isMap, knownKind, mapValues, type JsonMap } from '../../authoring';
+
+// The controller knows no schema. A value that the server would omit sends it into a dry run, where a list that its
+// own merge has reordered counts as drift. So wrapped objects hold only what the server would store.
+
+const words = (text: string) => new Set(text.split(' '));
+
+// For most booleans and numbers, zero is not the same as absent: `allowPrivilegeEscalation: false`, `replicas: 0`.
+// These are the fields where it is.
+const OMITTED_IF_FALSE = words(
+  'hostNetwork hostPID hostIPC stdin stdinOnce tty readOnly paused publishNotReadyAddresses unschedulable ' +
+    'globalDefault insecureSkipTLSVerify preserveUnknownFields deprecated nullable uniqueItems exclusiveMaximum ' +
+    'exclusiveMinimum x-kubernetes-embedded-resource x-kubernetes-int-or-string',
+);
+const OMITTED_IF_ZERO = words('minReadySeconds hostPort nodePort healthCheckNodePort targetPort');
+const PROBE_TIMINGS = words('initialDelaySeconds timeoutSeconds periodSeconds successThreshold failureThreshold');
+
+// Empty text is the same as absent, except in these fields, given with their parent where that matters.
+const KEPT_IF_EMPTY = words(
+  'storageClassName volumeAttributesClassName hostPath.type options.value dataSource.apiGroup dataSourceRef.apiGroup ' +
+    'resource.apiGroup',
+);
+
+// Maps whose keys are the user's. An empty one is omitted, unlike an empty struct such as `emptyDir: {}`.
+const QUANTITY_MAPS = words('limits requests hard overhead capacity max min default defaultRequest');
+const TEXT_MAPS = words(
+  'labels annotations data binaryData nodeSelector matchLabels parameters volumeAttributes options',
+);
+const SCHEMA_VALUES = words('default enum example');
+
+function isOmitted(value: unknown, key: string, parent: string): boolean {
+  if (value === false) return OMITTED_IF_FALSE.has(key) && parent !== 'csi';
+  if (value === '') return !KEPT_IF_EMPTY.has(key) && !KEPT_IF_EMPTY.has(`${parent}.${key}`);
+  if (value !== 0) return value === null || (Array.isArray(value) && value.length === 0);
+  if (parent.endsWith('Probe')) return PROBE_TIMINGS.has(key);
+  return OMITTED_IF_ZERO.has(key) || (parent === 'additionalPrinterColumns' && key === 'priority');
+}
+
+function userMap(map: JsonMap, quantities: boolean): JsonMap | undefined {
+  const kept = defined(mapValues(map, (it) => (quantities && typeof it === 'number' ? String(it) : (it ?? undefined))));
+  return Object.keys(kept).length > 0 ? kept : undefined;
+}
+
+function builtInFields(value: unknown, parent: string, object: KubeObject): unknown {
+  if (Array.isArray(value)) return value.map((item) => builtInFields(item, parent, object));
+  if (!isMap(value)) return value;
+  const inSchema = isKind(object, kinds.CustomResourceDefinition) && parent !== 'metadata';
+  const field = (item: unknown, key: string) => {
+    if (inSchema && parent === 'properties') return builtInFields(item, '', object);
+    if (inSchema && SCHEMA_VALUES.has(key)) return item ?? undefined;
+    if (isOmitted(item, key, parent)) return undefined;
+    const isUsers = TEXT_MAPS.has(key) || (key === 'selector' && isKind(object, kinds.Service));
+    if (isMap(item) && (isUsers || QUANTITY_MAPS.has(key))) return userMap(item, !isUsers);
+    return builtInFields(item, key, object);
+  };
+  return defined(mapValues(value, field));
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  return isMap(value) ? defined(mapValues(value, (item) => withoutNulls(item ?? undefined))) : value;
+}
+
+// Notes for the tools that apply a manifest. Which of them a live object has depends on the tool.
+const DELIVERY_NOTES = [
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'argocd.argoproj.io/sync-wave',
+  'argocd.argoproj.io/sync-options',
+  'helm.sh/resource-policy',
+  'kustomize.toolkit.fluxcd.io/prune',
+];
+
+/** A whole manifest without what the server sets, prunes or omits. Lists keep their order. */
+export function storedForm(object: KubeObject): KubeObject {
+  const { apiVersion, kind, metadata, status: _status, ...body } = object;
+  const { name, namespace, labels, ownerReferences, finalizers } = metadata;
+  const group = groupOf(apiVersion);
+  const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => !DELIVERY_NOTES.includes(key));
+  const kept = {
+    name,
+    namespace: knownKind(group, kind)?.scope === 'Cluster' ? undefined : namespace,
+    labels,
+    annotations: isMap(metadata.annotations) ? Object.fromEntries(annotations) : metadata.annotations,
+    ownerReferences,
+    finalizers,
+  };
+  return {
+    apiVersion,
+    kind,
+    metadata: builtInFields(kept, 'metadata', object) as KubeObject['metadata'],
+    // A custom resource is stored as it is sent, zero values included.
+    ...((isBuiltInGroup(group) ? builtInFields(body, '', object) : withoutNulls(body)) as JsonMap),
+  };
+}

@@ -1,0 +1,197 @@
+import {
+  defineOperatorWith,
+  type ComponentDefinition,
+  type Definition,
+  type Names,
+  type OperatorFunction,
+} from '../..';
+import { makeObject, type Place } from '../../authoring';
+import * as intents from './intents';
+import { kuadrantKinds } from './kinds';
+import { startUpOf } from './prerequisites';
+import { resourceFrom } from './resource';
+import type { KuadrantSettings } from './settings';
+import * as tuning from './tuning';
+
+const VERSION = '1.5.2';
+const image = (reference: string) => `quay.io/kuadrant/${reference}`;
+const OWN_NAMESPACE = { fieldRef: { fieldPath: 'metadata.namespace' } };
+const DNS_ENV = 'dns-operator-controller-env';
+const GRPC_PORT = 50051;
+
+// An object of these kinds that outlived its operator could never be deleted, nor could its namespace.
+const FINALIZED = [
+  'Kuadrant',
+  'Authorino',
+  'DNSRecord',
+  'DNSHealthCheckProbe',
+  'OIDCPolicy',
+  'PlanPolicy',
+  'TelemetryPolicy',
+] as const;
+
+const MANAGER = {
+  command: ['/manager'],
+  metrics: { flag: '--metrics-bind-address', prefix: ':' },
+  health: { flag: '--health-probe-bind-address', prefix: ':' },
+  resources: { requests: { cpu: '200m', memory: '200Mi' }, limits: { cpu: '200m', memory: '300Mi' } },
+  pod: { terminationGracePeriodSeconds: 10 },
+} satisfies Partial<ComponentDefinition>;
+
+// Names and selectors are upstream's, so that this install can be applied over one made from the chart.
+const namesFor = (prefix: string): Names => ({
+  workload: `${prefix}-controller-manager`,
+  account: `${prefix}-controller-manager`,
+  clusterRole: `${prefix}-manager-role`,
+  clusterRoleBinding: `${prefix}-manager-rolebinding`,
+  leaderElectionRole: `${prefix}-leader-election-role`,
+  leaderElectionRoleBinding: `${prefix}-leader-election-rolebinding`,
+  metricsService: `${prefix}-metrics`,
+});
+
+const kuadrantOperator = (given: tuning.Given): ComponentDefinition => ({
+  ...MANAGER,
+  ...intents.kuadrantIntent,
+  image: image(`kuadrant-operator:v${VERSION}`),
+  names: namesFor('kuadrant-operator'),
+  selector: { app: 'kuadrant', 'control-plane': 'controller-manager' },
+  leaderElection: { lease: 'f139389e.kuadrant.io' },
+  ports: { grpc: GRPC_PORT, wasm: 8082 },
+  // The operator tells gateways to call these names.
+  services: { 'kuadrant-operator-grpc': ['grpc'], 'kuadrant-operator-wasm': ['wasm'] },
+  env: {
+    OPERATOR_NAMESPACE: OWN_NAMESPACE,
+    EXTENSIONS_DIR: '/extensions',
+    EXTENSIONS_DESCRIPTOR_SERVICE_PORT: String(GRPC_PORT),
+    ...tuning.kuadrantVariables(given),
+  },
+  container: { volumeMounts: [{ name: 'extensions-socket-volume', mountPath: '/tmp/kuadrant' }] },
+  pod: { ...MANAGER.pod, volumes: [{ name: 'extensions-socket-volume', emptyDir: {} }] },
+  runtimePods: {
+    images: {
+      'wasm-shim': { image: image('wasm-shim:v0.14.1'), env: 'RELATED_IMAGE_WASMSHIM' },
+      'developer-portal': { image: image('developer-portal-controller:v0.2.1'), env: 'RELATED_IMAGE_DEVELOPERPORTAL' },
+      'console-plugin': { image: image('console-plugin:v0.4.1'), env: 'RELATED_IMAGE_CONSOLE_PLUGIN_LATEST' },
+      'console-plugin-pf5': { image: image('console-plugin:v0.1.5-2'), env: 'RELATED_IMAGE_CONSOLE_PLUGIN_PF5' },
+    },
+  },
+});
+
+const authorinoOperator = (given: tuning.Given): ComponentDefinition => ({
+  ...MANAGER,
+  ...intents.authorinoIntent,
+  image: image('authorino-operator:v0.25.2'),
+  names: {
+    workload: 'authorino-operator',
+    account: 'authorino-operator',
+    clusterRole: 'authorino-operator-manager',
+    clusterRoleBinding: 'authorino-operator-manager',
+    leaderElectionRole: 'authorino-operator-leader-election',
+    leaderElectionRoleBinding: 'authorino-operator-leader-election',
+    metricsService: 'authorino-operator-metrics',
+  },
+  selector: { 'control-plane': 'authorino-operator' },
+  leaderElection: { lease: 'aac3a15d.authorino.kuadrant.io' },
+  args: tuning.logFlags(given),
+  runtimePods: {
+    images: { 'authorino-server': { image: image('authorino:v0.26.2'), env: 'RELATED_IMAGE_AUTHORINO' } },
+  },
+});
+
+const limitadorOperator = (given: tuning.Given): ComponentDefinition => ({
+  ...MANAGER,
+  ...intents.limitadorIntent,
+  image: image('limitador-operator:v0.18.3'),
+  names: namesFor('limitador-operator'),
+  selector: { 'control-plane': 'controller-manager' },
+  podSelector: { app: 'limitador-operator' },
+  leaderElection: { lease: '3745a16e.kuadrant.io' },
+  env: tuning.logVariables(given),
+  runtimePods: { images: { 'limitador-server': { image: image('limitador:v2.4.2'), env: 'RELATED_IMAGE_LIMITADOR' } } },
+});
+
+function dnsOperator(given: tuning.Given, place: Place): ComponentDefinition {
+  const args = tuning.dnsFlags(given);
+  tuning.checkDnsVariables(given, [...args, MANAGER.metrics.flag, MANAGER.health.flag, '--leader-elect'], place);
+  return {
+    ...MANAGER,
+    ...intents.dnsIntent,
+    image: image('dns-operator:v0.17.1'),
+    names: { ...namesFor('dns-operator'), metricsService: 'dns-operator-controller-manager-metrics-service' },
+    selector: { 'control-plane': 'dns-operator-controller-manager' },
+    leaderElection: { lease: 'a3f98d6c.kuadrant.io' },
+    args,
+    env: { WATCH_NAMESPACES: given.dns?.watchNamespaces?.join(',') ?? '', CLUSTER_SECRET_NAMESPACE: OWN_NAMESPACE },
+    container: { envFrom: [{ configMapRef: { name: DNS_ENV } }] },
+    resources: { requests: { cpu: '10m', memory: '64Mi' }, limits: { cpu: '200m', memory: '128Mi' } },
+  };
+}
+
+function define(given: tuning.Given, place: Place): Definition {
+  const { Kuadrant, Authorino, Limitador } = kuadrantKinds;
+  const limitadorName = given.components?.limitador?.names?.workload ?? 'limitador-operator-controller-manager';
+  return {
+    ...kuadrantOperator(given),
+    ...startUpOf(given, place),
+    name: 'kuadrant',
+    component: 'kuadrant',
+    components: {
+      authorino: authorinoOperator(given),
+      limitador: limitadorOperator(given),
+      dns: dnsOperator(given, place),
+    },
+    accounts: {
+      // The Deployment that the operator makes for the portal names this account.
+      'developer-portal-controller-manager': {
+        ...intents.portalIntent,
+        names: namesFor('developer-portal'),
+        lease: true,
+      },
+      'dns-operator-remote-cluster': {
+        ...intents.remoteClusterIntent,
+        names: {
+          clusterRole: 'dns-operator-remote-cluster-role',
+          clusterRoleBinding: 'dns-operator-remote-cluster-rolebinding',
+        },
+      },
+    },
+    externalCrds: {
+      kinds: Object.values(kuadrantKinds),
+      howToGet:
+        `To get them, run \`helm template kuadrant-operator --repo https://kuadrant.io/helm-charts/ --version ${VERSION} ` +
+        "> kuadrant.yaml`, and set `crds: loadManifests('kuadrant.yaml')`.",
+    },
+    objects: [
+      ...Object.entries(intents.authorinoRoles).map(([name, rules]) =>
+        makeObject('rbac.authorization.k8s.io/v1', 'ClusterRole', { name }, { rules }),
+      ),
+      makeObject('v1', 'ConfigMap', { name: DNS_ENV }),
+      ...(given.resource === false ? [] : [resourceFrom(given.resource ?? {})]),
+    ],
+    // The probes are pings, and the resource's own condition has counted a missing child as ready.
+    readiness: [
+      {
+        kind: Kuadrant,
+        condition: 'Ready',
+        generationField: 'observedGeneration',
+        children: [
+          { kind: Authorino, name: 'authorino', condition: 'Ready' },
+          { kind: Limitador, name: 'limitador', condition: 'Ready' },
+        ],
+      },
+    ],
+    drains: FINALIZED.map((name) => kuadrantKinds[name]),
+    waive: [
+      {
+        rule: 'selector-overlap',
+        object: `Deployment/${limitadorName}`,
+        reason:
+          "Upstream's selector also matches Kuadrant's pods, and cannot change once applied. Owner references keep " +
+          'the two apart, and nothing here is derived from it.',
+      },
+    ],
+  };
+}
+
+/** Kuadrant v1.5.2 with the Authorino, Limitador and DNS operators, and its Kuadrant resource. `crds` must be set. */
+export const kuadrant: OperatorFunction<KuadrantSettings> = defineOperatorWith(tuning.kuadrantFields, define);
