@@ -1,0 +1,146 @@
+import { gzipSync } from 'node:zlib';
+import { parseImage } from '../../manifests/image';
+import type { KubeObject } from '../../manifests/object';
+import { toYaml } from '../../manifests/yaml-write';
+import { defined, mapStrings, own, type JsonMap } from '../../values/json';
+import { ProblemsError } from '../../values/problem';
+import { fileNames } from '../file-names';
+import { GENERATED, RECORD } from '../folder';
+import { helpersFor } from './helpers';
+import { imageKeys } from './images';
+import { notesOf, readme, valuesFile } from './manual';
+import { REVISION } from './objects';
+import type { Plan } from './plan';
+import { goLiteral, Printer } from './print';
+import { schemaOf } from './schema';
+import { Choice, inNamespace, valueAt } from './tree';
+
+/** What `Chart.yaml` says. */
+export interface ChartInfo {
+  readonly name: string;
+  readonly version?: string;
+}
+
+const HEADER = `{{- /* ${GENERATED} */}}\n`;
+const SUBCHART = 'crd-specs';
+const FILE_LIMIT = 5 * 2 ** 20;
+// Of the 1 MiB that a Secret may hold, some is left for the user's values and for differences in compression.
+const RELEASE_LIMIT = 0.9 * 2 ** 20;
+
+export const SEMVER =
+  /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-(0|[1-9]\d*|\d*[A-Za-z-][\dA-Za-z-]*)(\.(0|[1-9]\d*|\d*[A-Za-z-][\dA-Za-z-]*))*)?(\+[\dA-Za-z-]+(\.[\dA-Za-z-]+)*)?$/;
+
+const objectIn = (node: unknown): JsonMap =>
+  node instanceof Choice ? objectIn(node.then ?? node.otherwise) : (node as JsonMap);
+
+function namesOf(nodes: readonly unknown[]): string[] {
+  const named = nodes.map(objectIn).map(({ apiVersion, kind, metadata }) => {
+    const [name, namespace] = ['name', 'namespace'].map((key) => objectIn(valueAt(metadata, [key])));
+    const head = inNamespace({ apiVersion, kind, metadata: { name, namespace } }, 'namespace');
+    return mapStrings(head, (text) => text.replace(`-${REVISION}`, '')) as KubeObject;
+  });
+  return fileNames(named);
+}
+
+/** The files of `templates/`, and with `shelved`, of a library chart that holds the specs of the CRDs. */
+function templateFiles(plan: Plan, chart: string, notes: readonly string[], shelved: boolean): Map<string, string> {
+  const printer = new Printer(chart, plan.templates);
+  const files = new Map<string, string>();
+  const add = (path: string, lines: readonly string[]) => files.set(path, `${HEADER}${lines.join('\n')}\n`);
+  const nodes = Object.values(plan.templates);
+  for (const [index, name] of namesOf(nodes).entries()) {
+    const isCrd = objectIn(nodes[index]).kind === 'CustomResourceDefinition';
+    const lines = printer.document(nodes[index], (key, text) => {
+      if (!shelved || !isCrd || key !== 'spec') return text;
+      const id = `${chart}.${name.replace(/\.yaml$/, '')}`;
+      add(`charts/${SUBCHART}/templates/_${name.replace(/yaml$/, 'tpl')}`, [
+        `{{- define "${id}" }}`,
+        ...text,
+        '{{- end }}',
+      ]);
+      return [`{{- include "${id}" . }}`];
+    });
+    add(`templates/${isCrd ? 'crds/' : ''}${name}`, lines);
+  }
+
+  const checks = [
+    ...plan.refusals.flatMap(({ when, message }) => [
+      `{{- if ${printer.pipeline(when)} }}`,
+      `  {{- fail ${goLiteral(when.helper === 'replicated' ? message : `This chart ${message}`)} }}`,
+      '{{- end }}',
+    ]),
+    ...plan.guards.map(({ helper, args }) => `{{- ${printer.include(helper, args)} }}`),
+  ];
+  if (checks.length > 0)
+    add('templates/validate.yaml', ['{{- /* Refuses what the schema cannot. It renders nothing. */}}', ...checks]);
+  add('templates/NOTES.txt', [
+    `${chart} is installed as the release {{ .Release.Name }}.`,
+    ...notes.map((note) => printer.text(`- ${note}`)),
+  ]);
+
+  const aliases = [...printer.aliases].map(([name, body]) => `{{- define "${name}" -}}\n{{- ${body} -}}\n{{- end -}}`);
+  const helpers = helpersFor(chart, plan.baked, [...files.values(), ...aliases]);
+  return add('templates/_helpers.tpl', [[...aliases, ...helpers].join('\n\n')]);
+}
+
+/** About how large Helm's record of a release gets. It holds the chart's own files, and all that they render. */
+function releaseBytes(files: ReadonlyMap<string, string>): number {
+  const stored = [...files]
+    .filter(([path]) => !path.startsWith('charts/'))
+    .map(([, text]) => Buffer.from(text).toString('base64'));
+  const record = JSON.stringify([stored, [...files.values()]]);
+  return record.length < RELEASE_LIMIT ? record.length : (gzipSync(record, { level: 9 }).length * 4) / 3;
+}
+
+function chartYaml({ install }: Plan, { name, version }: ChartInfo, shelved: boolean) {
+  const main = install.components.find((each) => each.main) ?? install.components[0];
+  const { tag } = parseImage(imageKeys(install).find(({ key }) => key === main?.name)?.image ?? '');
+  const baked = own(install.settings.images, main?.name ?? '');
+  const appVersion = (typeof baked === 'string' ? parseImage(baked) : baked)?.tag ?? tag;
+  const plain = appVersion?.replace(/^v/, '') ?? '';
+  return defined({
+    apiVersion: 'v2',
+    name,
+    description: `The ${install.name} operator`,
+    type: 'application',
+    version: version ?? (SEMVER.test(plain) ? plain : '0.1.0'),
+    appVersion,
+    dependencies: shelved ? [{ name: SUBCHART, version: '1.0.0' }] : undefined,
+  });
+}
+
+/** The chart's files by path, and what its user should know. */
+export function chartFiles(plan: Plan, info: ChartInfo): { files: Map<string, string>; notes: string[] } {
+  const notes = notesOf(plan);
+  let files = templateFiles(plan, info.name, notes, false);
+  // A release records its chart's templates but not a subchart's, so CRDs that are kept there count once.
+  const shelved =
+    releaseBytes(files) > RELEASE_LIMIT && [...files.keys()].some((path) => path.startsWith('templates/crds/'));
+  if (shelved) files = templateFiles(plan, info.name, notes, true);
+  if (releaseBytes(files) > RELEASE_LIMIT) {
+    const fix = shelved ? 'Apply the CRDs apart and set crds=existing, or use' : 'Use';
+    notes.push(
+      `A release may pass the 1 MiB that Helm can store, and \`helm install\` then fails. ${fix} \`helm template\`.`,
+    );
+  }
+  const message = 'would pass the 5 MiB that Helm allows for a file. Export a Kustomize base, or leave the object out.';
+  const tooLarge = [...files]
+    .filter(([, text]) => Buffer.byteLength(text) > FILE_LIMIT)
+    .map(([path]) => ({ path, message }));
+  if (tooLarge.length > 0) throw new ProblemsError(`the chart "${info.name}"`, tooLarge);
+
+  const yaml = (value: unknown) => `# ${GENERATED}\n${toYaml(value)}`;
+  files.set('Chart.yaml', yaml(chartYaml(plan, info, shelved)));
+  if (shelved) {
+    const description = 'The specs of the CRDs. Here they stay out of the release record, which is limited to 1 MiB.';
+    files.set(
+      `charts/${SUBCHART}/Chart.yaml`,
+      yaml({ apiVersion: 'v2', name: SUBCHART, description, type: 'library', version: '1.0.0' }),
+    );
+  }
+  files.set('values.yaml', valuesFile(plan));
+  files.set('values.schema.json', schemaOf(plan, shelved ? [SUBCHART] : []));
+  files.set('README.md', readme(plan, info.name, notes));
+  files.set('.helmignore', `# ${GENERATED}\n.git/\n${RECORD}\n`);
+  return { files, notes };
+}
