@@ -1,6 +1,6 @@
 import type { Finding, Hit, RuleInfo } from '../checks/rule';
 import { located } from '../checks/run';
-import { identityOf, idOf, manifest, withNamespace, type KubeObject, type Manifest } from '../manifests/object';
+import { identityOf, manifest, withNamespace, type KubeObject, type Manifest } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import * as shape from '../values/shape';
 
@@ -26,5 +26,5 @@ export function readEntries(subject: string, given: readonly Manifest[], namespa
 
 /** A finding about an entry, with the file and line of its source. */
 export function findingAt(rule: RuleInfo, { object, source }: Entry, hit: Omit<Hit, 'object'>): Finding {
-  return { ...located(rule, { ...hit, object: source }), object: idOf(object) };
+  return located(rule, { ...hit, object }, source);
 }

@@ -9,7 +9,7 @@ const STAND_IN = /\uF8F0\d+\uF8F0/g;
 /** Shorter values are hidden only where they stand, since `true` or `admin` would match anywhere. */
 const MIN_LENGTH = 6;
 
-const HOLDS_SECRET = /\bkind[\\"']*\s*:[\s\\"']*(?:[&!]\S+\s+[\\"']*)?(?:Secret|\{\{)|stringData/i;
+const HOLDS_SECRET = /\bkind[\\"']*\s*:[\s\\"']*(?:[&!]\S{1,64}\s+[\\"']*)?(?:Secret|\{\{)|stringData/i;
 const BASE64 = /^[\w+/\r\n-]{24,}={0,2}\s*$/;
 const PUBLIC_FIELDS = new Set(['apiVersion', 'kind', 'type', 'immutable', 'name', 'namespace', 'labels']);
 

@@ -129,6 +129,15 @@ describe('objects and fields', () => {
     );
   });
 
+  test('an object that moves to another namespace is made anew, so its changes are shown and none is refused', () => {
+    expect(brief(diff([binding('x', 'ops', 'a')], [binding('x', 'new', 'b')]))).toEqual([
+      'object-added RoleBinding/new/x',
+      'field-changed RoleBinding/new/x metadata.namespace',
+      'field-changed RoleBinding/new/x roleRef.name',
+      'object-removed RoleBinding/ops/x',
+    ]);
+  });
+
   test('a removed Namespace is a warning, since pruning it deletes what is in it', () => {
     expect(above(diff([object('v1', 'Namespace', 'ops')], []))).toEqual(['data-holder-removed Namespace/ops']);
   });

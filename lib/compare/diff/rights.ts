@@ -5,7 +5,7 @@ import { kinds } from '../../manifests/kinds';
 import type { ObjectSet } from '../../manifests/object-set';
 import type { Need } from '../../rbac/derive';
 import { APPLY_NAMESPACE, rightsOf, type Rights } from '../../rbac/evaluator';
-import { coverage, covers, type Account, type Permission } from '../../rbac/permission';
+import { covers, type Account, type Permission } from '../../rbac/permission';
 import { groupBy, memoize, unique } from '../../values/json';
 import { findingAt } from '../input';
 import { diffRules } from '../rules';
@@ -44,18 +44,24 @@ function subresourceWrites(lost: Permission, set: ObjectSet): Permission[] {
 
 /** The lost writes to a subresource, wherever the kind itself can still be written. */
 function strandedWrites(lost: readonly Permission[], now: Rights, set: ObjectSet): Permission[] {
-  const grantsFor = coverage(now.permissions.map((grant) => ({ ...grant, name: undefined, only: grant.name })));
-  return lost
-    .flatMap((each) => subresourceWrites(each, set))
-    .filter((request) => {
-      const resource = request.resource.split('/')[0] ?? '';
-      const writes = WRITES.flatMap((verb) => grantsFor({ ...request, verb, resource, name: undefined }));
-      return (writes as (Permission & { only?: string })[]).some(({ namespace, only }) => {
-        const both = { namespace: request.namespace ?? namespace, name: request.name ?? only };
-        const overlaps = (namespace ?? both.namespace) === both.namespace && (only ?? both.name) === both.name;
-        return overlaps && !now.can({ ...request, ...both });
+  const requests = lost.flatMap((each) => subresourceWrites(each, set));
+  return [...groupBy(requests, ({ group, resource }) => `${group} ${resource}`).values()].flatMap((same) => {
+    const { group, resource } = same[0] as Permission;
+    const kind = { group, resource: resource.split('/')[0] ?? '' };
+    const writes = now.permissions.filter((grant) =>
+      WRITES.some((verb) => covers(grant, { ...kind, verb, name: grant.name })),
+    );
+    const byNamespace = groupBy(writes, ({ namespace }) => namespace);
+    return same.filter((request) => {
+      const near = request.namespace
+        ? [undefined, request.namespace].flatMap((key) => byNamespace.get(key) ?? [])
+        : writes;
+      return near.some(({ namespace, name }) => {
+        const both = { namespace: request.namespace ?? namespace, name: request.name ?? name };
+        return (name ?? both.name) === both.name && !now.can({ ...request, ...both });
       });
     });
+  });
 }
 
 /** A right in an account's own namespace goes with it to its successor's. */

@@ -30,6 +30,10 @@ const WORDING: Wording = {
 const isCrd = (object: KubeObject) => isKind(object, kinds.CustomResourceDefinition);
 const isRole = (object: KubeObject) => isKind(object, kinds.Role) || isKind(object, kinds.ClusterRole);
 
+/** An object in another namespace is a new one. One that names its namespace on one side only is taken to stay. */
+const isMoved = (old: Member, next: Member) =>
+  !sameNamespace(old.object.metadata.namespace, next.object.metadata.namespace);
+
 function removal(member: Member): Finding {
   const note = (rule: (typeof diffRules)[keyof typeof diffRules], message: string) =>
     findingAt(rule, member, { path: '', message });
@@ -58,12 +62,13 @@ function judgeObject(old: Member, next: Member, side: Side, secrets: Secrets): F
   const [before, after] = [secrets.conceal(normalForm(old.object)), secrets.conceal(normalForm(next.object))];
   let changes = changesBetween(before, after).filter((change) => !isRespelling(after, change));
   const findings: Finding[][] = [];
+  const updated = !isMoved(old, next);
 
   // Rules of the wrong shape are shown as the plain change that they are.
   if (isRole(after) && [old, next].every(({ object, sound }) => !object.rules || sound.rules)) {
     changes = changes.filter(({ keys }) => keys[0] !== 'rules');
     findings.push(ruleChanges(old, next));
-  } else if (isBinding(after) && Array.isArray(old.object.subjects) && !next.object.subjects) {
+  } else if (updated && isBinding(after) && Array.isArray(old.object.subjects) && !next.object.subjects) {
     changes = changes.filter(({ keys }) => keys[0] !== 'subjects');
     const message = 'is dropped, so applying removes every subject, also those that an operator has appended';
     findings.push([findingAt(diffRules.subjectsDropped, next, { path: 'subjects', message })]);
@@ -78,7 +83,7 @@ function judgeObject(old: Member, next: Member, side: Side, secrets: Secrets): F
   const crd = crdOf(after, side);
   const fields = changes.map((change) => {
     const [path, words] = [pathOf(change), describeChange(change, WORDING, secrets)];
-    return isImmutable(change, before, after, crd)
+    return updated && isImmutable(change, before, after, crd)
       ? findingAt(diffRules.immutable, next, { path, message: `${words}, but it is immutable, so the upgrade fails` })
       : findingAt(diffRules.changed, next, { path, message: words });
   });
@@ -89,19 +94,18 @@ export function judgeUpgrade(before: readonly Manifest[], after: readonly Manife
   const { waive = [], owns = [] } = shape.read('the options of diff', diffOptions, options);
   const [old, next] = [readSide('the old list of objects', before), readSide('the new list of objects', after)];
   const secrets = new Secrets([...old.members, ...next.members].map(({ object }) => object));
-  // An object that names its namespace on one side only is taken to be the same one.
-  const pairs = pairUp(
-    old.members,
-    next.members,
-    [({ object }) => identityOf(object), ({ object }) => identityAnywhere(object)],
-    (a, b) => sameNamespace(a.object.metadata.namespace, b.object.metadata.namespace),
-  );
-  const kept = new Set(pairs.values());
+  const pairs = pairUp(old.members, next.members, [
+    ({ object }) => identityOf(object),
+    ({ object }) => identityAnywhere(object),
+  ]);
+  const kept = new Set([...pairs].flatMap(([later, earlier]) => (isMoved(earlier, later) ? [] : earlier)));
   return [
     ...next.members.flatMap((member) => {
       const earlier = pairs.get(member);
-      if (earlier) return judgeObject(earlier, member, next, secrets);
-      return findingAt(diffRules.added, member, { path: '', message: 'is added' });
+      if (earlier && kept.has(earlier)) return judgeObject(earlier, member, next, secrets);
+      const added = findingAt(diffRules.added, member, { path: '', message: 'is added' });
+      // What differs from its namesake in the old namespace is still worth seeing.
+      return earlier ? [added, ...judgeObject(earlier, member, next, secrets)] : added;
     }),
     ...old.members.filter((member) => !kept.has(member)).map(removal),
     ...judgeRights(old, next, owns),
