@@ -76,6 +76,7 @@ const REASONS = {
   'These crash flagd, or do nothing.': /^-Deployment.*env\[(SIDECAR_SOCKET_PATH|SIDECAR_PROVIDER_ARGS|FLAGD_DEBUG_LOGGING)\]/,
   "One side spells out the API server's default.": /(imagePullSecrets=empty|imagePullPolicy=IfNotPresent|dnsPolicy=ClusterFirst|hostNetwork=false|annotations=null|service.port=443|roleRef.apiGroup=.*)$/,
   "The chart misspells the operator's name here.": /^-Service\/webhook-service .*name=openfeature-operator$/,
+  'Left to the server, these defaults would make a later server-side apply conflict.': /^\+.*(rules\[\].scope=\*|fieldRef.apiVersion=v1)$/,
   "They name upstream's own tools.": /^-.*(managed-by=kustomize|controller-gen.kubebuilder.io\/version=.*)$/,
   "The manager's objects carry its labels, and the shared Namespace does not.": /^\+\S+ metadata.labels.(control-plane|app.kubernetes.io\/name)=|^-Namespace\S+ metadata.labels.control-plane=/,
   'Order and retention under Argo CD, Flux and Helm.': /^\+\S+ metadata.annotations.(argocd.argoproj.io|helm.sh|kustomize.toolkit.fluxcd.io)\//,

@@ -46,12 +46,3 @@ export const found = (rule, ...objects) =>
   check(objects.flat())
     .filter((finding) => finding.rule === `openfeature-${rule}`)
     .map(({ level, path, message }) => `${level} ${path}: ${message}`);
-
-/** Stands in for a Pulumi Output. */
-export const late = (value) => ({
-  value,
-  apply: (use) => {
-    const result = use(value);
-    return result?.apply ? result : late(result);
-  },
-});

@@ -313,3 +313,8 @@ test('on the host network a rollout needs no spare node', () => {
 test('a cluster cannot be given two installs', () => {
   expect(() => render([openFeature(), openFeature({ namespace: 'other' })])).toThrow(/comes from two installs/);
 });
+
+test('cert-manager must come first, unless the certificate comes from elsewhere', () => {
+  expect(openFeature().prerequisites.map(({ name }) => name)).toEqual(['cert-manager']);
+  expect(openFeature({ certificate: { from: 'openshift' } }).prerequisites).toEqual([]);
+});

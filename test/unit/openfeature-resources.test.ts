@@ -1,3 +1,4 @@
+import { output } from '@pulumi/pulumi';
 import { check } from 'operator-constructs';
 import {
   featureFlag,
@@ -7,12 +8,10 @@ import {
   optIn,
   standaloneFlagd,
 } from 'operator-constructs/openfeature';
-import { mapStrings } from '../../lib/values/json';
-import { resolveLeaf } from '../../lib/values/late';
+import { Operator, Resources } from 'operator-constructs/pulumi';
+import { byId, deploy } from '../pulumi/mocks';
 import { containerOf, errorOf, get, ofKind, rendered, templateOf, warningsOf } from '../support/objects';
-import { late, onOff, someFlags, sourceOf, workload } from '../support/openfeature';
-
-const resolved = (value) => mapStrings(value, (text) => resolveLeaf(text).value ?? text);
+import { onOff, someFlags, sourceOf, workload } from '../support/openfeature';
 
 describe('a FeatureFlagSource', () => {
   test('names flags by value or by name, and always the provider', () => {
@@ -47,7 +46,7 @@ describe('a FeatureFlagSource', () => {
 
 describe('a Flagd', () => {
   const hashOf = (source) =>
-    flagd({ name: 'f', featureFlagSource: source }).metadata.annotations['operator-constructs.dev/source-hash'];
+    flagd({ name: 'f', featureFlagSource: source }).metadata.annotations['operator-constructs/source-hash'];
 
   test('changes when its source does, so that the operator reconciles it', () => {
     expect(hashOf(sourceOf('a'))).toBe(hashOf(sourceOf('a')));
@@ -90,16 +89,23 @@ describe('an InProcessConfiguration', () => {
   });
 });
 
-test('late values reach references, bindings and the hash', () => {
-  const story = (namespace, origin) => {
-    const source = sourceOf(someFlags({ namespace }), 'kubernetes', { namespace, cors: [origin] });
-    return [
-      source,
-      flagd({ name: 'f', featureFlagSource: source }),
-      ...optIn(workload({ metadata: { namespace } }), { sources: [source] }),
-    ];
+test('in Pulumi, Outputs reach references, bindings and the hash', async () => {
+  const story = (late) => {
+    const namespace = late('shop');
+    const flags = someFlags({ namespace });
+    const source = sourceOf(flags, 'kubernetes', { namespace, cors: [late('https://a')] });
+    const server = flagd({ name: 'f', featureFlagSource: source });
+    const web = optIn(workload({ metadata: { namespace }, pod: { serviceAccountName: 'web' } }), {
+      sources: [source],
+      imagePullSecrets: [late('mirror')],
+    });
+    return [flags, source, server, inProcessConfiguration({ name: 'c', namespace, host: server }), ...web];
   };
-  expect(resolved(story(late('shop'), late('https://a')))).toEqual(story('shop', 'https://a'));
+  const onWarning = jest.fn();
+  const { objects } = await deploy(() => new Resources('shop', story(output), { onWarning }));
+
+  expect(byId(objects)).toEqual(byId(rendered(story((value) => value))));
+  expect(onWarning).not.toHaveBeenCalled();
 });
 
 describe('a standalone flagd', () => {
@@ -162,10 +168,15 @@ describe('a standalone flagd', () => {
     });
   });
 
-  test('escapes a late value inside its JSON', () => {
-    const source = featureFlag({ name: 'f', flags: { a: { variants: { x: late('say "hi"') }, defaultVariant: 'x' } } });
-    const { objects } = standaloneFlagd({ sources: [{ provider: 'file', source }] });
-    expect(JSON.parse(resolved(get(objects, 'ConfigMap').data)['f.flagd.json']).flags.a.variants.x).toBe('say "hi"');
+  test('escapes a late value inside its JSON', async () => {
+    const source = featureFlag({
+      name: 'f',
+      flags: { a: { variants: { x: output('say "hi"') }, defaultVariant: 'x' } },
+    });
+    const { objects } = await deploy(
+      () => new Operator('x', standaloneFlagd({ sources: [{ provider: 'file', source }] })),
+    );
+    expect(JSON.parse(get(objects, 'ConfigMap').data['f.flagd.json']).flags.a.variants.x).toBe('say "hi"');
   });
 
   const wrong = featureFlag({ name: 'f', flags: { a: { ...onOff, defaultVariant: 'x' } } });

@@ -1,15 +1,7 @@
-import { contentHash, fields, isPending, referring, shape, syntax } from '../../authoring';
-import type { Leaf, LeafMap, Named } from '../../index';
+import { contentHash, fields, isPending, shape, syntax } from '../../authoring';
+import { ProblemsError, type Leaf, type LeafMap, type Named } from '../../index';
 import { SOURCE_HASH } from '../../schemas/openfeature/names';
-import {
-  linkTo,
-  metadataFields,
-  objectsOf,
-  readProps,
-  resource,
-  type OpenFeatureResource,
-  type ResourceProps,
-} from './resource';
+import { linkTo, reader, resource, type OpenFeatureResource, type ResourceProps } from './resource';
 import type { FeatureFlagSource } from './sources';
 
 /** An Ingress for a Flagd. The operator never deletes one that is taken out of here. */
@@ -131,36 +123,27 @@ const route = shape.object(
   { parentRefs: shape.list(parentRef, 'A route with no parent serves nothing. Name a Gateway.') },
 );
 
-const props = shape.refine(
-  shape.object(
-    {
-      ...metadataFields,
-      replicas: shape.integer(0),
-      serviceAccountName: objectName,
-      serviceType: shape.oneOf('ClusterIP', 'NodePort', 'LoadBalancer'),
-      ingress: enabled(ingress),
-      gatewayApiRoutes: enabled(route),
-    },
-    { name: shape.text(syntax.serviceName), featureFlagSource: linkTo('FeatureFlagSource') },
-  ),
-  (read, place) => {
-    const theirs = read.featureFlagSource.namespace;
-    if (theirs && read.namespace && theirs !== read.namespace && ![theirs, read.namespace].some(isPending)) {
-      place
-        .at('featureFlagSource')
-        .report(
-          `is in "${theirs}", but a Flagd reads only from its own namespace, "${read.namespace}". Move one of them.`,
-        );
-    }
-    return read;
+const readProps = reader(
+  'Flagd',
+  {
+    replicas: shape.integer(0),
+    serviceAccountName: objectName,
+    serviceType: shape.oneOf('ClusterIP', 'NodePort', 'LoadBalancer'),
+    ingress: enabled(ingress),
+    gatewayApiRoutes: enabled(route),
   },
+  { name: shape.text(syntax.serviceName), featureFlagSource: linkTo('FeatureFlagSource') },
 );
 
 /** A Flagd: a flagd service that the operator runs. By default it is in the namespace of its source. */
 export function flagd(given: FlagdProps): Flagd {
-  const { featureFlagSource: link, ...read } = readProps('Flagd', props, given);
+  const { featureFlagSource: link, ...read } = readProps(given);
+  const [theirs, own] = [link.namespace, read.namespace];
+  if (theirs && own && theirs !== own && ![theirs, own].some(isPending)) {
+    const message = `is in "${theirs}", but a Flagd reads only from its own namespace, "${own}". Move one of them.`;
+    throw new ProblemsError(`Flagd "${read.name}"`, [{ path: 'featureFlagSource', message }]);
+  }
   const hash = link.object && contentHash(link.object.spec);
   const annotations = { ...read.annotations, ...(hash && { [SOURCE_HASH]: hash }) };
-  const whole = { namespace: link.namespace, featureFlagSource: link.name, ...read, annotations };
-  return referring(resource('Flagd', whole), objectsOf([link]));
+  return resource('Flagd', { namespace: theirs, featureFlagSource: link.name, ...read, annotations }, [link]);
 }

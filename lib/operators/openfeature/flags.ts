@@ -1,6 +1,6 @@
 import { defined, loadDocument, mapValues, shape, unlessEmpty, type JsonMap, type Place } from '../../authoring';
 import type { Leaf } from '../../index';
-import { metadataFields, named, readProps, resource, type OpenFeatureResource, type ResourceProps } from './resource';
+import { reader, resource, type OpenFeatureResource, type ResourceProps } from './resource';
 import type { Logic, Targeting } from './targeting';
 
 /** A flag's values by name. All are of one type. */
@@ -61,16 +61,13 @@ export type FeatureFlag = OpenFeatureResource<'FeatureFlag'>;
 const anyMap = shape.jsonMap<JsonMap>();
 const flagFields = { state: shape.oneOf('ENABLED', 'DISABLED'), targeting: anyMap, metadata: anyMap };
 const flag = shape.object(flagFields, { variants: anyMap, defaultVariant: shape.text() });
-const props = shape.object(
-  { ...metadataFields, evaluators: anyMap, metadata: anyMap },
-  { ...named, flags: shape.map(flag) },
-);
+const readProps = reader('FeatureFlag', { evaluators: anyMap, metadata: anyMap }, { flags: shape.map(flag) });
 
 /** A FeatureFlag: a set of flags for a FeatureFlagSource or a standalone flagd to serve. */
 export function featureFlag<F extends Record<string, Variants>, E extends string = never>(
   given: ResourceProps & FlagSet<F, E>,
 ): FeatureFlag {
-  const { flags, evaluators, metadata, ...rest } = readProps('FeatureFlag', props, given);
+  const { flags, evaluators, metadata, ...rest } = readProps(given);
   const flagSpec = defined({
     flags: mapValues(flags, (each) => ({ state: 'ENABLED', ...each })),
     $evaluators: unlessEmpty(evaluators),

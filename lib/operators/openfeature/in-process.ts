@@ -1,17 +1,7 @@
-import { referring, shape } from '../../authoring';
+import { shape } from '../../authoring';
 import type { Env, Leaf } from '../../index';
 import type { Flagd } from './flagd';
-import {
-  envVars,
-  linkTo,
-  metadataFields,
-  named,
-  objectsOf,
-  readProps,
-  resource,
-  type OpenFeatureResource,
-  type ResourceProps,
-} from './resource';
+import { envVars, linkTo, reader, resource, type OpenFeatureResource, type ResourceProps } from './resource';
 import { inProcessFields, type InProcessOptions } from './settings';
 
 /**
@@ -35,13 +25,13 @@ export interface InProcessConfigurationProps extends ResourceProps, Omit<InProce
 export type InProcessConfiguration = OpenFeatureResource<'InProcessConfiguration'>;
 
 const host = shape.mapOr(linkTo('Flagd'), inProcessFields.host);
-const props = shape.object({ ...metadataFields, ...inProcessFields, host, envVars }, named);
+const readProps = reader('InProcessConfiguration', { ...inProcessFields, host, envVars }, {});
 
 /** An InProcessConfiguration: the variables that tell an application's own provider where its flags are. */
 export function inProcessConfiguration(given: InProcessConfigurationProps): InProcessConfiguration {
-  const read = readProps('InProcessConfiguration', props, given);
+  const read = readProps(given);
   if (typeof read.host !== 'object') return resource('InProcessConfiguration', read);
   const { name, namespace } = read.host;
   const address = namespace === undefined ? name : `${name}.${namespace}.svc`;
-  return referring(resource('InProcessConfiguration', { ...read, host: address }), objectsOf([read.host]));
+  return resource('InProcessConfiguration', { ...read, host: address }, [read.host]);
 }

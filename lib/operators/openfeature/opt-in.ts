@@ -125,8 +125,8 @@ function bindingsOf(workload: KubeObject, options: Options): KubeObject[] {
   const spec = podTemplateOf(workload)?.spec;
   const account = defined({ name: spec ? accountOf(spec) : 'default', namespace: own });
   return flagNamespacesOf(options, own).map((namespace, index) => {
-    // A name must be known now, and must differ between two late namespaces that turn out to be one.
-    const suffix = namespace === undefined ? '' : isPending(`${own}${namespace}`) ? `.${index}` : '';
+    // A name must be known now, so a number stands in for a late namespace.
+    const suffix = namespace !== undefined && isPending(`${own}${namespace}`) ? `.${index}` : '';
     const origin = namespace === undefined || isPending(own) ? '' : `${own}.`;
     const metadata = {
       name: `${origin}${name}-${workload.kind.toLowerCase()}-flags${suffix}`,

@@ -71,7 +71,7 @@ export function environmentOf(settings: Own) {
   const ports = portsOf(settings);
   const { sidecar, flagValidation = true, clusterDomain } = settings;
   return [
-    { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { fieldPath: 'metadata.namespace' } } },
+    { name: 'POD_NAMESPACE', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } } },
     ...variables(
       {
         flagValidation: 'FLAGS_VALIDATION_ENABLED',

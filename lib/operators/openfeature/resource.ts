@@ -1,4 +1,14 @@
-import { fields, isLate, isMap, makeObject, shape, syntax, type JsonMap, type TextMap } from '../../authoring';
+import {
+  fields,
+  isLate,
+  isMap,
+  makeObject,
+  referring,
+  shape,
+  syntax,
+  type JsonMap,
+  type TextMap,
+} from '../../authoring';
 import type { KubeObject, Leaf, LeafMap } from '../../index';
 import { GROUP, VERSION } from '../../schemas/openfeature/names';
 import { isReference, parseReference, REFERENCE_FORM, type Reference } from '../../schemas/openfeature/providers';
@@ -34,14 +44,6 @@ export interface OpenFeatureResource<K extends string> extends KubeObject {
   readonly spec: Readonly<JsonMap>;
 }
 
-export const named = { name: shape.text(syntax.objectName) };
-
-export const metadataFields = {
-  namespace: shape.leaf(syntax.dnsLabel),
-  labels: fields.labels,
-  annotations: fields.annotations,
-};
-
 interface ReadMetadata {
   readonly name: string;
   readonly namespace?: string;
@@ -49,17 +51,27 @@ interface ReadMetadata {
   readonly annotations?: TextMap;
 }
 
-/** The object whose spec is all of `props` but the metadata. */
-export function resource<K extends string, P extends ReadMetadata>(kind: K, props: P): OpenFeatureResource<K> {
+/** The object whose spec is all of `props` but the metadata, and that refers to `links`. */
+export function resource<K extends string, P extends ReadMetadata>(kind: K, props: P, links: readonly Link[] = []) {
   const { name, namespace, labels, annotations, ...spec } = props;
-  const metadata = { name, namespace, labels, annotations };
-  return makeObject(`${GROUP}/${VERSION}`, kind, metadata, { spec }) as OpenFeatureResource<K>;
+  const object = makeObject(`${GROUP}/${VERSION}`, kind, { name, namespace, labels, annotations }, { spec });
+  return referring(object as OpenFeatureResource<K>, objectsOf(links));
 }
 
-/** Reads `props`, or throws one error with all their problems. */
-export function readProps<T>(kind: string, read: shape.Shape<T>, props: { readonly name: string }): T {
-  const name: unknown = (props as typeof props | undefined)?.name;
-  return shape.read(typeof name === 'string' ? `${kind} "${name}"` : kind, read, props);
+const metadataFields = {
+  namespace: shape.leaf(syntax.dnsLabel),
+  labels: fields.labels,
+  annotations: fields.annotations,
+};
+
+/** Reads the props of a kind: its metadata and these fields. It throws one error with all their problems. */
+export function reader<O extends shape.Fields, R extends shape.Fields>(kind: string, optional: O, required: R) {
+  const read = shape.object({ ...metadataFields, ...optional }, { name: shape.text(syntax.objectName), ...required });
+  return (props: ResourceProps) => {
+    const name: unknown = (props as ResourceProps | undefined)?.name;
+    const subject = typeof name === 'string' ? `${kind} "${name}"` : kind;
+    return shape.read(subject, read, props) as ReadMetadata & Partial<shape.Read<O>> & shape.Read<R>;
+  };
 }
 
 /** A reference, with the object itself if it was given by value. */
@@ -83,7 +95,7 @@ export const linkTo =
     return { name, namespace: namespace === undefined ? undefined : shape.leaf()(namespace, place), object };
   };
 
-export const objectsOf = (links: readonly Partial<Link>[]): KubeObject[] => links.flatMap(({ object }) => object ?? []);
+export const objectsOf = (links: readonly Link[]): KubeObject[] => links.flatMap(({ object }) => object ?? []);
 
 /** Reads variables for a resource, which has no defaults that `null` could remove. */
 export const envVars = shape.refine(fields.env, (all) => all.filter(({ remove }) => !remove));

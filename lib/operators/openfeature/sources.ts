@@ -1,19 +1,8 @@
-import { fields, mapValues, referring, shape, type JsonMap } from '../../authoring';
+import { fields, mapValues, shape, type JsonMap } from '../../authoring';
 import type { Env, Leaf, LeafMap } from '../../index';
 import { addressForm, PROVIDER_FIELDS, referenceText } from '../../schemas/openfeature/providers';
 import type { FeatureFlag } from './flags';
-import {
-  envVars,
-  linkTo,
-  metadataFields,
-  named,
-  objectsOf,
-  readProps,
-  resource,
-  type Link,
-  type OpenFeatureResource,
-  type ResourceProps,
-} from './resource';
+import { envVars, linkTo, reader, resource, type Link, type OpenFeatureResource, type ResourceProps } from './resource';
 import {
   defaultSyncProvider,
   flagdOptionFields,
@@ -172,9 +161,9 @@ export const sourceShapes = mapValues<readonly (keyof typeof OPTIONS)[], shape.S
 export const NO_SOURCE = 'With no source, flagd exits. Add one.';
 
 const amounts = shape.map(fields.quantity);
-const props = shape.object(
+const readProps = reader(
+  'FeatureFlagSource',
   {
-    ...metadataFields,
     ...flagdOptionFields,
     defaultSyncProvider,
     ofrepPort: fields.port,
@@ -187,13 +176,13 @@ const props = shape.object(
     headerToContextMappings: shape.map(shape.text()),
     cors: shape.list(shape.leaf()),
   },
-  { ...named, sources: shape.list(shape.variant('provider', sourceShapes), NO_SOURCE) },
+  { sources: shape.list(shape.variant('provider', sourceShapes), NO_SOURCE) },
 );
 
 /** A FeatureFlagSource: where a sidecar or a Flagd gets its flags, and how that flagd runs. */
 export function featureFlagSource(given: FeatureFlagSourceProps): FeatureFlagSource {
-  const read = readProps('FeatureFlagSource', props, given);
+  const read = readProps(given);
   const sources = read.sources.map(({ provider, source, options }) => ({ source, provider, ...options }));
-  const flags = objectsOf(read.sources.flatMap((each) => each.flags ?? []));
-  return referring(resource('FeatureFlagSource', { ...read, sources }), flags);
+  const links = read.sources.flatMap(({ flags }) => flags ?? []);
+  return resource('FeatureFlagSource', { ...read, sources }, links);
 }

@@ -13,7 +13,7 @@ export const ENABLED = 'openfeature.dev/enabled';
 export const SIDECAR_SOURCES = 'openfeature.dev/featureflagsource';
 export const IN_PROCESS_SOURCES = 'openfeature.dev/inprocessconfiguration';
 /** Changes with a Flagd's source. The operator looks at a Flagd only when the Flagd itself changes. */
-export const SOURCE_HASH = 'operator-constructs.dev/source-hash';
+export const SOURCE_HASH = 'operator-constructs/source-hash';
 
 /** The operator finds and selects its own pods by these labels, and lets forwarded ones overwrite them. */
 export const RESERVED_LABELS = ['app', 'app.kubernetes.io/name', 'app.kubernetes.io/managed-by'];
