@@ -1,8 +1,10 @@
+import { App, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { check, loadManifests } from 'operator-constructs';
+import { check, loadManifests, writeManifests } from 'operator-constructs';
+import { Resources } from 'operator-constructs/cdk8s';
 import { featureFlag, loadFlags } from 'operator-constructs/openfeature';
 import ts from 'typescript';
 import { errorOf, rendered } from '../support/objects';
@@ -61,6 +63,16 @@ test('constructor and __proto__ are ordinary keys and variants', () => {
   const flags = JSON.parse('{"__proto__": {"variants": {"__proto__": 1}, "defaultVariant": "__proto__"}}');
   expect(Object.keys(rendered([featureFlag({ name: 'f', flags })])[0].spec.flagSpec.flags)).toEqual(['__proto__']);
   expect(found('default-variant', written({ defaultVariant: 'constructor' }))).toHaveLength(1);
+});
+
+test('on, off and a null result reach kubectl unchanged, from cdk8s and from files', () => {
+  const flags = featureFlag({ name: 'f', flags: { on: { ...onOff, targeting: { if: [true, null, 'on'] } } } });
+  const app = new App({ outdir: join(folder, 'cdk8s') });
+  new Resources(new Chart(app, 'chart'), 'flags', [flags]);
+  app.synth();
+  writeManifests(join(folder, 'files'), { flags: [flags] });
+
+  expect(loadManifests(app.outdir, join(folder, 'files')).map(({ spec }) => spec)).toEqual([flags.spec, flags.spec]);
 });
 
 describe('the default variant', () => {
