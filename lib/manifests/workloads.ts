@@ -20,11 +20,14 @@ const TEMPLATE_PATHS = new Map<string, readonly string[]>([
   ['batch/CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
 ]);
 
+const WORKLOAD_KINDS = new Set([...TEMPLATE_PATHS.keys()].map((key) => key.split('/')[1]));
+
 /** The keys that lead to the pod template in objects of this kind; nothing if the kind has none. */
 export const templateKeys = (group: string, kind: string): readonly string[] | undefined =>
   TEMPLATE_PATHS.get(`${group}/${kind}`);
 
-const keysOf = (object: KubeObject) => templateKeys(groupOf(object.apiVersion), object.kind);
+const keysOf = (object: KubeObject) =>
+  WORKLOAD_KINDS.has(object.kind) ? templateKeys(groupOf(object.apiVersion), object.kind) : undefined;
 
 /** The path of `field` in the object's pod template, for a message. */
 export const templatePath = (object: KubeObject, field: string): string => [...(keysOf(object) ?? []), field].join('.');

@@ -30,6 +30,7 @@ export const originOf = (object: KubeObject): Origin | undefined => origins.get(
 
 /** One document's text within its file. */
 class Document {
+  private breaks?: number[];
   private offsets?: Map<string, number>;
 
   constructor(
@@ -39,7 +40,14 @@ class Document {
   ) {}
 
   lineAt(offset: number): number {
-    return this.firstLine() + countLines(this.text.slice(0, offset));
+    const breaks = (this.breaks ??= Array.from(this.text.matchAll(/\n/g), ({ index }) => index));
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((breaks[middle] ?? 0) < offset) low = middle + 1;
+      else high = middle;
+    }
+    return this.firstLine() + low;
   }
 
   offsetOf(path: string): number {

@@ -1,7 +1,7 @@
 import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type DumpOptions, type ScalarStyleRule } from 'js-yaml';
-import { isMap, memoize } from '../values/json';
+import { isMap, memoize, recent } from '../values/json';
 import { sourceOfSpec } from './loaded-specs';
-import type { KubeObject } from './object';
+import type { KubeObject, Metadata } from './object';
 import { goNumber } from './yaml-schema';
 
 // Go's reader, which kubectl uses, takes more spellings for numbers than any YAML version does, and ends a line at
@@ -27,16 +27,37 @@ const OPTIONS: DumpOptions = {
 /** Any JSON as one YAML document that kubectl reads back unchanged. */
 export const toYaml = (value: unknown): string => dump(value, OPTIONS);
 
-// Most bytes of an install are the specs of its CRDs, which a fleet shares and a release has as text already.
-const specText = memoize((spec: object) => sourceOfSpec(spec)?.text ?? toYaml({ spec }));
+// Most of a fleet's text repeats: CRDs, rules, and the labels on each object of an install. So a document is dumped
+// field by field, and a field that has been dumped before is not dumped again.
+const knownText = recent<string>();
+const fieldText = (key: string, value: unknown) =>
+  knownText(`${key}:${JSON.stringify(value)}`, () => toYaml({ [key]: value }));
+
+const specText = memoize((spec: object) => sourceOfSpec(spec)?.text ?? fieldText('spec', spec));
+
+function metadataText(metadata: Metadata): string {
+  let text = 'metadata:\n';
+  for (const key of Object.keys(metadata)) {
+    const value = metadata[key];
+    if (value === undefined) continue;
+    text += knownText(`metadata\n${key}:${JSON.stringify(value)}`, () =>
+      toYaml({ metadata: { [key]: value } }).slice('metadata:\n'.length),
+    );
+  }
+  return text;
+}
 
 function documentOf(object: KubeObject): string {
   // SOPS's checksum depends on the order of keys.
   if ('sops' in object) return toYaml(object);
   const { apiVersion, kind, metadata, ...body } = object;
-  if (kind !== 'CustomResourceDefinition' || !isMap(body.spec)) return toYaml({ apiVersion, kind, metadata, ...body });
-  const { spec, ...rest } = body;
-  return toYaml({ apiVersion, kind, metadata }) + specText(spec) + (Object.keys(rest).length > 0 ? toYaml(rest) : '');
+  let text = fieldText('apiVersion', apiVersion) + fieldText('kind', kind) + metadataText(metadata);
+  for (const [key, value] of Object.entries(body)) {
+    if (value === undefined) continue;
+    text +=
+      key === 'spec' && kind === 'CustomResourceDefinition' && isMap(value) ? specText(value) : fieldText(key, value);
+  }
+  return text;
 }
 
 /** The objects as one file of YAML documents. */

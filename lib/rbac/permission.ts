@@ -1,5 +1,5 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1';
-import { byText, defined, groupBy, unique } from '../values/json';
+import { byText, defined, groupBy, memoize, recent, unique } from '../values/json';
 
 /**
  * One verb on one resource: the unit of both a grant and a request. `resource` may end in a subresource, as in
@@ -59,18 +59,37 @@ export function covers(grant: Permission, request: Permission): boolean {
 /** Tests requests against many grants at once, without a scan of them all. */
 export function coverage(grants: readonly Permission[]): (request: Permission) => Permission[] {
   const byResource = groupBy(grants, ({ resource }) => (resource.startsWith('*') ? '*' : resource));
-  const wildcards = byResource.get('*') ?? [];
+  const byName = memoize((some: Permission[]) => groupBy(some, ({ name }) => name));
   return (request) => {
-    const exact = request.resource.startsWith('*') ? [] : (byResource.get(request.resource) ?? []);
-    return [...exact, ...wildcards].filter((grant) => covers(grant, request));
+    const found: Permission[] = [];
+    for (const some of [
+      request.resource.startsWith('*') ? undefined : byResource.get(request.resource),
+      byResource.get('*'),
+    ]) {
+      const few =
+        some && some.length > 32
+          ? [undefined, request.name ?? ''].flatMap((name) => byName(some).get(name) ?? [])
+          : some;
+      for (const grant of few ?? []) if (covers(grant, request)) found.push(grant);
+    }
+    return found;
   };
 }
 
 const keyOf = ({ verb, group, resource, name, url }: Permission) => `${verb}\n${group}\n${resource}\n${name}\n${url}`;
 
+// The installs of a fleet need the same rules again and again.
+const knownRules = recent<readonly PolicyRule[]>();
+
 /** The fewest sorted rules, one API group each, that grant exactly these permissions. */
-export function toRules(permissions: readonly Permission[]): PolicyRule[] {
-  const distinct = [...new Map(permissions.map((each) => [keyOf(each), each])).values()];
+export function toRules(permissions: readonly Permission[]): readonly PolicyRule[] {
+  const keys = permissions.map(keyOf);
+  return knownRules(keys.join('\0'), () =>
+    mergedRules([...new Map(permissions.map((each, index) => [keys[index], each])).values()]),
+  );
+}
+
+function mergedRules(distinct: readonly Permission[]): PolicyRule[] {
   const grantsFor = coverage(distinct);
   // Two URL patterns can cover each other, and then one must stay.
   const outranks = (a: Permission, b: Permission) => a !== b && (!covers(b, a) || keyOf(a) < keyOf(b));

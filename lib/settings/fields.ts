@@ -55,7 +55,8 @@ const reference = shape.jsonMap<never>();
 const envSource: shape.Shape<EnvVarSource> = shape.object({
   configMapKeyRef: reference,
   secretKeyRef: reference,
-  fieldRef: reference,
+  // The server fills this in, and a later server-side apply without it would conflict.
+  fieldRef: shape.refine(shape.jsonMap<{ fieldPath: string }>(), (given) => ({ apiVersion: 'v1', ...given })),
   resourceFieldRef: reference,
 });
 const envList = shape.list(shape.object({ value: envValue, valueFrom: envSource }, { name: shape.text(envName) }));

@@ -124,3 +124,20 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
     return results.get(key) as V;
   };
 }
+
+/** Remembers results by a text key that determines them. To stay small, it forgets all once its keys pass 8 MB. */
+export function recent<V>(): (key: string, compute: () => V) => V {
+  const results = new Map<string, V>();
+  let size = 0;
+  return (key, compute) => {
+    let result = results.get(key);
+    if (result === undefined) {
+      if ((size += key.length) > 8e6) {
+        results.clear();
+        size = key.length;
+      }
+      results.set(key, (result = compute()));
+    }
+    return result;
+  };
+}

@@ -172,7 +172,7 @@ describe('the main container', () => {
   });
 
   test('variables merge by name, a source replaces a value, and null removes one', () => {
-    const source = { fieldRef: { fieldPath: 'metadata.name' } };
+    const source = { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } };
     const settings = {
       env: { A: source, B: null, C: 'all' },
       components: { operator: { env: [{ name: 'C', value: 'one' }] } },
