@@ -1,7 +1,7 @@
 import { check } from '../checks';
 import { Secrets } from '../compare/secrets';
 import { choice, defineCommand } from './command';
-import { readManifests, readsInputOnce, readWaivers } from './inputs';
+import { FINDING_OPTIONS, readManifests, readWaivers } from './inputs';
 import { countOf, tell } from './output';
 
 export const command = defineCommand({
@@ -23,14 +23,12 @@ Examples:
   operator-constructs check release.yaml --owns Widget=Deployment --waive waivers.yaml --format json
 `,
   options: {
-    format: { type: 'string', default: 'text' },
+    ...FINDING_OPTIONS,
     owns: { type: 'string', multiple: true },
-    waive: { type: 'string', multiple: true },
   },
   run({ values, positionals }, terminal) {
     const format = choice('--format', values.format, ['text', 'json']);
-    readsInputOnce([...positionals, ...(values.waive ?? [])]);
-    const waive = readWaivers(values.waive);
+    const waive = readWaivers(positionals, values.waive);
     const objects = readManifests(positionals);
     // A rule may quote a variable or a flag into which someone has copied a Secret's value.
     const secrets = new Secrets(objects);

@@ -1,6 +1,6 @@
 import { diff } from '../compare';
 import { choice, defineCommand, UsageError } from './command';
-import { readManifests, readsInputOnce, readWaivers } from './inputs';
+import { FINDING_OPTIONS, readManifests, readWaivers } from './inputs';
 import { tell } from './output';
 
 export const command = defineCommand({
@@ -23,16 +23,14 @@ Examples:
   operator-constructs diff deploy/ dist/ --owns Gateway=EnvoyFilter --waive waivers.yaml
 `,
   options: {
-    format: { type: 'string', default: 'text' },
+    ...FINDING_OPTIONS,
     owns: { type: 'string', multiple: true },
-    waive: { type: 'string', multiple: true },
   },
   run({ values, positionals }, terminal) {
     const format = choice('--format', values.format, ['text', 'json', 'markdown']);
     if (positionals.length !== 2)
       throw new UsageError(`it takes two paths, OLD and NEW, and got ${positionals.length}.`);
-    readsInputOnce([...positionals, ...(values.waive ?? [])]);
-    const waive = readWaivers(values.waive);
+    const waive = readWaivers(positionals, values.waive);
     const [before = [], after = []] = positionals.map((path) => readManifests([path]));
     const findings = diff(before, after, { waive, owns: values.owns });
     return tell(findings, format, { clean: 'No changes.', terseInfo: true }, terminal);

@@ -1,6 +1,6 @@
 import { drift } from '../compare';
 import { choice, defineCommand } from './command';
-import { readManifests, readsInputOnce, readWaivers } from './inputs';
+import { FINDING_OPTIONS, readManifests, readWaivers } from './inputs';
 import { countOf, tell } from './output';
 
 export const command = defineCommand({
@@ -26,17 +26,15 @@ Examples:
   helm get manifest widgets | operator-constructs drift - --format json
 `,
   options: {
+    ...FINDING_OPTIONS,
     kubeconfig: { type: 'string' },
     context: { type: 'string' },
     namespace: { type: 'string', short: 'n' },
     'field-manager': { type: 'string' },
-    format: { type: 'string', default: 'text' },
-    waive: { type: 'string', multiple: true },
   },
   run({ values, positionals }, terminal) {
     const format = choice('--format', values.format, ['text', 'json']);
-    readsInputOnce([...positionals, ...(values.waive ?? [])]);
-    const waive = readWaivers(values.waive);
+    const waive = readWaivers(positionals, values.waive);
     const objects = readManifests(positionals);
     const { kubeconfig, context, namespace, 'field-manager': fieldManager } = values;
     const findings = drift(objects, { kubeconfig, context, namespace, fieldManager, waive });

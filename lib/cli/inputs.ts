@@ -9,7 +9,7 @@ import * as shape from '../values/shape';
 import { UsageError } from './command';
 
 /** Refuses a command line that reads standard input twice, since the second read would find nothing. */
-export function readsInputOnce(paths: readonly string[]): void {
+function readsInputOnce(paths: readonly string[]): void {
   if (paths.filter((path) => path === '-').length > 1) throw new UsageError('only one input can be "-".');
 }
 
@@ -32,8 +32,15 @@ const waiverList = shape.refine(waivers, (list, place) => {
   return list;
 });
 
-/** The waivers in these files. Each holds a list, bare or under `waive` as in settings. */
-export function readWaivers(paths: readonly string[] = []): Waiver[] {
+/** The flags of every command that prints findings. */
+export const FINDING_OPTIONS = {
+  format: { type: 'string', default: 'text' },
+  waive: { type: 'string', multiple: true },
+} as const;
+
+/** The waivers in the files of `--waive`. Each holds a list, bare or under `waive` as in settings. */
+export function readWaivers(manifestPaths: readonly string[], paths: readonly string[] = []): Waiver[] {
+  readsInputOnce([...manifestPaths, ...paths]);
   return paths.flatMap((path) => {
     const document = loadDocument(path) ?? [];
     const subject = `the waiver file ${path}`;

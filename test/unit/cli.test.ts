@@ -64,6 +64,7 @@ test.each([
   [['drift', join(dir, 'empty.yaml')], 'found no manifests in'],
   [['drift', sound, '--context', ''], 'must not be empty'],
   [['images', join(dir, 'empty.yaml')], 'found no manifests in'],
+  [['images', write('malformed.json', [deployment('a', 'ops', { image: 5 })])], 'containers[0].image'],
 ])('a command line that cannot run exits 2 with the cause: %#', async (args, cause) => {
   expect(await cli(...args)).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(cause) });
 });

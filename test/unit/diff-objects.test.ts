@@ -132,8 +132,8 @@ describe('objects and fields', () => {
   test('an object that moves to another namespace is made anew, so its changes are shown and none is refused', () => {
     expect(brief(diff([binding('x', 'ops', 'a')], [binding('x', 'new', 'b')]))).toEqual([
       'object-added RoleBinding/new/x',
-      'field-changed RoleBinding/new/x metadata.namespace',
       'field-changed RoleBinding/new/x roleRef.name',
+      'field-changed RoleBinding/new/x metadata.namespace',
       'object-removed RoleBinding/ops/x',
     ]);
   });

@@ -55,7 +55,9 @@ export function managersOf(live: KubeObject, wanted: KubeObject, elsewhere: Read
   type Scored = (typeof all)[number];
   const best = (among: Scored[], floor: number) => {
     const top = Math.max(floor + 1, ...among.map(({ score }) => score));
-    return among.filter(({ score }) => score === top);
+    const leaders = among.filter(({ score }) => score === top);
+    // An operator that applies server-side may share all of a small manifest's fields.
+    return leaders.length === 1 ? leaders : leaders.filter(({ name }) => elsewhere.has(name));
   };
   const tools = all.filter(({ tool, score }) => tool && score > 0);
   const serverSide = all.filter((each) => each.serverSide);

@@ -2,13 +2,17 @@ import { unique } from '../../values/json';
 import type { Secrets } from '../secrets';
 
 const IMMUTABLE =
-  /immutable|(cannot|can not|can't|may not|must not)( be)? (change|update|modif|less than previous)|updates to .* are forbidden/i;
+  /immutable|(cannot|can not|can't|may not|must not)( be)? (change|update|modif|less than previous)|updates to .{1,300} are forbidden/i;
 
 const FIELD_ERROR =
   /(?:is invalid: \[?|^\* |, )([a-z][\w.]*(?:\[[\w.-]+\][\w.]*)*): (Invalid value|Required value|Forbidden|Too long|Unsupported value|Duplicate value)/gm;
 
 /** Whether the server refuses because of what the object is now, where it would take it as a new one. */
-export const isImmutable = (text: string): boolean => IMMUTABLE.test(text);
+export const isImmutable = (text: string): boolean =>
+  !/cannot \w+ resource "/.test(text) && IMMUTABLE.test(text.replace(/"[\w.:-]*"/g, ''));
+
+/** Whether a webhook or a policy refuses, which it may also do with a request that changes nothing. */
+export const isByAdmission = (text: string): boolean => /denied (the )?request/.test(text);
 
 /** Whether the object is at fault, and not the caller's rights or the server's state. */
 export const isInvalid = (text: string): boolean =>

@@ -6,7 +6,7 @@ import { isRespelling, normalForm, withoutRecords } from '../normal-form';
 import { driftRules } from '../rules';
 import type { Secrets } from '../secrets';
 import type { Case, Forecast } from './forecast';
-import { refusedField } from './refusals';
+import { isByAdmission, isImmutable, refusedField } from './refusals';
 
 const DIFFERS: Wording = {
   added: (wanted) => `the cluster lacks it, and applying gives ${wanted}`,
@@ -29,9 +29,15 @@ function isStated({ keys, before, after, form }: Change): boolean {
   return form === 'item' || /^(matchLabels|nodeSelector|parameters)$/.test(String(keys.at(-2)));
 }
 
-/** The findings for a forecast that has no refusal, or that of an immutable field. */
-export function report(entry: Entry, { wanted, live }: Case, forecast: Forecast, secrets: Secrets): Finding[] {
+/** The findings for a forecast, or nothing if the server's refusal leaves open whether there is drift. */
+export function report(
+  entry: Entry,
+  { wanted, live }: Case,
+  forecast: Forecast,
+  secrets: Secrets,
+): Finding[] | undefined {
   const { merged, cleaned, refusal } = forecast;
+  if (refusal !== undefined && !isImmutable(refusal)) return undefined;
   const present = withoutRecords(live);
   const between = (a: typeof live, b: typeof live) => changesBetween(secrets.conceal(a), secrets.conceal(b));
   const changes = cleaned
@@ -46,6 +52,7 @@ export function report(entry: Entry, { wanted, live }: Case, forecast: Forecast,
     return findingAt(lingers ? driftRules.lingering : driftRules.changed, entry, { path: pathOf(change), message });
   });
   if (refusal === undefined) return findings;
+  if (findings.length === 0 && isByAdmission(refusal)) return undefined;
   const message = 'differs in the cluster, and the server refuses to change it in an existing object';
   return [findingAt(driftRules.immutable, entry, { path: secrets.scrub(refusedField(refusal)), message }), ...findings];
 }

@@ -6,7 +6,7 @@ import { withEncodedData } from '../../manifests/secrets';
 import { dnsLabel } from '../../manifests/syntax';
 import { wellTyped } from '../../checks/structure';
 import { unique } from '../../values/json';
-import { ProblemsError, type Problem } from '../../values/problem';
+import { ProblemsError, suggest, type Problem } from '../../values/problem';
 import * as shape from '../../values/shape';
 import type { DriftOptions } from '../index';
 import { findingAt, readEntries, type Entry } from '../input';
@@ -17,7 +17,7 @@ import { historyOf, managersOf } from './appliers';
 import { forecast } from './forecast';
 import { hasAppendedSubjects, withForeignFields } from './foreign';
 import { Kubectl, KubectlFailure } from './kubectl';
-import { causeOf, isImmutable, isRace } from './refusals';
+import { causeOf, isRace } from './refusals';
 import { report } from './report';
 
 const filled = shape.text((text) => (text ? undefined : 'it must not be empty. Leave it out for the default.'));
@@ -44,6 +44,7 @@ class Survey {
   private readonly kubectl: Kubectl;
   private readonly set: ObjectSet;
   private readonly appliers = new Set<string>();
+  private readonly writers = new Set<string>();
   secrets: Secrets;
   /** Whether kubectl has been handed a Secret, which it may then quote. */
   sentSecret = false;
@@ -103,13 +104,21 @@ class Survey {
         const manifest = withEncodedData(withoutNulls(withoutRecords(placed.object)));
         byIdentity.set(identityOf(live), { entry, placed, live, manifest });
         for (const each of managersOf(live, manifest, new Set())) {
+          this.writers.add(each.name);
           if (each.applies && each.serverSide) this.appliers.add(each.name);
         }
       }
     }
 
+    const { fieldManager } = this.options;
+    if (fieldManager && this.writers.size > 0 && !this.writers.has(fieldManager)) {
+      throw new Error(
+        `the field manager "${fieldManager}" owns nothing in these objects. ${suggest(fieldManager, [...this.writers])}`,
+      );
+    }
+
     const cases = [...byIdentity.values()].map(({ manifest, ...known }) => {
-      const managers = managersOf(known.live, manifest, this.appliers, this.options.fieldManager);
+      const managers = managersOf(known.live, manifest, this.appliers, fieldManager);
       const own = withForeignFields(manifest, known.live, managers);
       const appended = hasAppendedSubjects(own, known.live, managers, this.set);
       const wanted = appended ? { ...own, subjects: known.live.subjects } : own;
@@ -122,12 +131,15 @@ class Survey {
     return cases.flatMap((each, index) => {
       const [{ entry, placed }, result = {}] = [each, forecasts[index]];
       this.problems.delete(entry);
-      if (result.refusal !== undefined && !isImmutable(result.refusal)) {
-        const message = causeOf(result.refusal, this.secrets, each.sensitive);
-        this.problems.set(entry, { path: idOf(placed.object), message });
-        return isRace(result.refusal) ? entry : [];
-      }
       const changes = report(placed, each, result, this.secrets);
+      if (!changes) {
+        const { refusal = '' } = result;
+        this.problems.set(entry, {
+          path: idOf(placed.object),
+          message: causeOf(refusal, this.secrets, each.sensitive),
+        });
+        return isRace(refusal) ? entry : [];
+      }
       const message = 'has subjects that an operator appended, which applying this list would remove';
       const notes = each.appended ? [findingAt(driftRules.appended, placed, { path: 'subjects', message })] : [];
       this.findings.set(entry, [...changes, ...notes]);
