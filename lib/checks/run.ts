@@ -4,13 +4,14 @@ import { originOf } from '../manifests/yaml-read';
 import type { Need } from '../rbac/derive';
 import { groupBy } from '../values/json';
 import { configPolicyRules } from './config-policy';
+import { kuadrantRules } from './kuadrant';
 import { notices, toFinding } from './notices';
 import { openFeatureRules } from './openfeature';
 import type { CheckContext, Finding, Hit, Rule, RuleInfo } from './rule';
 import { coreRules, needRules } from './rules';
 import { fieldRules, wellTyped, type WellTyped } from './structure';
 
-const operatorRules: readonly Rule[] = [...openFeatureRules, ...configPolicyRules];
+const operatorRules: readonly Rule[] = [...openFeatureRules, ...configPolicyRules, ...kuadrantRules];
 
 /** Every id that a waiver in settings may name. */
 export const ruleIds: readonly string[] = [
@@ -36,14 +37,13 @@ export function findingsIn(
   given: CheckContext,
   rules = [...coreRules, ...operatorRules],
 ): Finding[] {
-  const context = typed.late.size > 0 ? { ...given, partial: true } : given;
+  const context = typed.incomplete ? { ...given, partial: true, needs: undefined } : given;
   const finding = (rule: RuleInfo, hit: Hit) => located(rule, hit, typed.originals.get(hit.object));
   const findings = typed.faults.map(({ rule, hit }) => finding(rule, hit));
   // A blank stands in for each malformed field, and what a rule says of that blank is not true of the input.
   const malformed = typed.faults.filter(({ rule }) => rule === fieldRules.malformed).map(({ hit }) => hit);
   const blanks = groupBy(malformed, ({ object }) => object);
   const isAboutBlank = ({ object, path }: Hit) =>
-    typed.late.get(object)?.some((late) => isWithin(path, late) || isWithin(late, path)) ||
     blanks.get(object)?.some((blank) => isWithin(path, blank.path) || (path && isWithin(blank.path, path)));
   for (const rule of rules) {
     for (const hit of rule.check(set, context)) if (!isAboutBlank(hit)) findings.push(finding(rule, hit));

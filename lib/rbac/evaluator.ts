@@ -4,7 +4,7 @@ import type { KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { selects } from '../manifests/selectors';
 import { groupBy, memoize, unique } from '../values/json';
-import { coverage, flatten, type Account, type Permission } from './permission';
+import { covers, flatten, type Account, type Permission } from './permission';
 
 /** The namespace of permissions from a RoleBinding that names none, and so lands wherever it is applied. */
 export const APPLY_NAMESPACE = '(namespace of the install)';
@@ -21,6 +21,8 @@ export interface Rights {
   canSomewhere(request: Permission): boolean;
   /** Whether it is allowed, or one of the unknown roles could allow it. */
   might(request: Permission): boolean;
+  /** Whether that holds for at least one name. */
+  mightForSomeName(request: Permission): boolean;
 }
 
 const rule = (group: string, resource: string, verbs: string[], resourceNames?: string[]): PolicyRule => ({
@@ -46,15 +48,24 @@ const FIXED_ROLES = new Map<string, PolicyRule[]>([
   ],
 ]);
 
+const rolesByLabel = memoize((set: ObjectSet) => {
+  const labelled = set
+    .of(kinds.ClusterRole)
+    .flatMap((role) => Object.entries(role.metadata.labels ?? {}).map((label) => ({ role, label: label.join('=') })));
+  return groupBy(labelled, ({ label }) => label);
+});
+
 function gather(role: KubeObject, set: ObjectSet, seen: Set<KubeObject>): PolicyRule[] {
   seen.add(role);
   const { rules, aggregationRule } = role as ClusterRole;
   if (!aggregationRule) return rules ?? [];
   // The aggregation controller overwrites the role's own rules.
-  return set
-    .of(kinds.ClusterRole)
-    .filter((other) => aggregationRule.clusterRoleSelectors?.some((each) => selects(each, other.metadata.labels)))
-    .flatMap((other) => (seen.has(other) ? [] : gather(other, set, seen)));
+  const selected = (aggregationRule.clusterRoleSelectors ?? []).flatMap((selector) => {
+    const [label] = Object.entries(selector.matchLabels ?? {});
+    const labelled = label && (rolesByLabel(set).get(label.join('=')) ?? []).map(({ role }) => role);
+    return (labelled ?? set.of(kinds.ClusterRole)).filter((other) => selects(selector, other.metadata.labels));
+  });
+  return selected.flatMap((other) => (seen.has(other) ? [] : gather(other, set, seen)));
 }
 
 const gathered = memoize((set: ObjectSet) => memoize((role: KubeObject) => gather(role, set, new Set())));
@@ -121,6 +132,20 @@ export function bindingsOf(set: ObjectSet, account: Account): Binding[] {
 
 const READ = ['get', 'list', 'watch'];
 
+type Covers = typeof covers;
+
+const coversSomeName: Covers = (grant, request) =>
+  covers(grant, grant.name && request.name === undefined ? { ...request, name: grant.name } : request);
+
+/** Tells whether any of these grants covers a request, without a scan of them all. */
+function finder(grants: readonly Permission[]): (request: Permission, test: Covers) => boolean {
+  const byResource = groupBy(grants, ({ resource }) => (resource.startsWith('*') ? '*' : resource));
+  return (request, test) => {
+    const allows = (grant: Permission) => test(grant, request);
+    return !!byResource.get(request.resource)?.some(allows) || !!byResource.get('*')?.some(allows);
+  };
+}
+
 function evaluate(set: ObjectSet, account: Account): Rights {
   const permissions: Permission[] = [];
   const unknown: { role: string; namespace?: string }[] = [];
@@ -136,21 +161,22 @@ function evaluate(set: ObjectSet, account: Account): Rights {
       else if (each.url === undefined) permissions.push({ ...each, namespace });
     }
   }
-  const grantsFor = coverage(permissions);
-  const names = unique(permissions.map(({ name }) => name).filter((name) => name !== undefined));
-  const reaches = (grant: { namespace?: string }, request: Permission) =>
-    !grant.namespace || grant.namespace === request.namespace;
-  const can = (request: Permission) => grantsFor(request).some((grant) => reaches(grant, request));
+  const byNamespace = groupBy(permissions, ({ namespace }) => namespace);
+  const places = new Map([...byNamespace].map(([namespace, grants]) => [namespace, finder(grants)]));
+  const granted = (request: Permission, test: Covers) =>
+    !!places.get(undefined)?.(request, test) ||
+    (!!request.namespace && !!places.get(request.namespace)?.(request, test));
+  const unknownMight = ({ verb, namespace }: Permission) =>
+    unknown.some(
+      (each) => (!each.namespace || each.namespace === namespace) && (each.role !== 'view' || READ.includes(verb)),
+    );
   return {
     permissions,
     unknownRoles: unknown.map(({ role }) => role),
-    can,
-    canSomewhere: (request) =>
-      grantsFor(request).length > 0 ||
-      (request.name === undefined && names.some((name) => grantsFor({ ...request, name }).length > 0)),
-    might: (request) =>
-      can(request) ||
-      unknown.some((each) => reaches(each, request) && (each.role !== 'view' || READ.includes(request.verb))),
+    can: (request) => granted(request, covers),
+    canSomewhere: (request) => [...places.values()].some((find) => find(request, coversSomeName)),
+    might: (request) => granted(request, covers) || unknownMight(request),
+    mightForSomeName: (request) => granted(request, coversSomeName) || unknownMight(request),
   };
 }
 

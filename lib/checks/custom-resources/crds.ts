@@ -19,7 +19,10 @@ const SHIPPED = new Map<string, () => readonly KubeObject[]>([
     'core.openfeature.dev',
     () => (require('../../schemas/openfeature') as typeof import('../../schemas/openfeature')).openFeatureCrds,
   ],
-  ['policy.open-cluster-management.io', () => (require('../../schemas/config-policy') as typeof import('../../schemas/config-policy')).configPolicyCrds],
+  [
+    'policy.open-cluster-management.io',
+    () => (require('../../schemas/config-policy') as typeof import('../../schemas/config-policy')).configPolicyCrds,
+  ],
 ]);
 
 /** The CRD of a kind, if this package has one. */

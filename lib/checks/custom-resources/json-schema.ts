@@ -27,6 +27,7 @@ function convert(given: unknown): JsonMap {
   const schema: JsonMap = { given };
   const types = given['x-kubernetes-int-or-string'] ? ['integer', 'string'] : TYPES.filter((each) => each === type);
   if (types.length > 0) schema.type = nullable ? [...types, 'null'] : types;
+
   for (const key of LIMITS) if (typeof given[key] === 'number') schema[key] = given[key];
   for (const key of ['exclusiveMinimum', 'exclusiveMaximum']) schema[key] = given[key] === true;
   for (const key of ['allOf', 'anyOf', 'oneOf']) if (Array.isArray(given[key])) schema[key] = given[key].map(convert);

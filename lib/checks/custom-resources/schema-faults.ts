@@ -45,7 +45,7 @@ function stored(value: unknown, schema: JsonMap, path: string, faults: Problem[]
   for (const [key, each] of Object.entries(value)) {
     const field = own(properties, key) ?? schema.additionalProperties;
     if (each === undefined || (each === null && !mapOr(field).nullable)) continue;
-    if (isObject && IDENTITY.includes(key)) put(result, key, isMap(each) ? JSON.parse(JSON.stringify(each)) : each);
+    if (isObject && IDENTITY.includes(key)) put(result, key, each);
     else if (isMap(field)) put(result, key, stored(each, field, childPath(path, key), faults));
     else if (keepsUnknown) put(result, key, each);
     else {
@@ -131,6 +131,9 @@ export function schemaFaults(object: KubeObject, version: CustomResourceDefiniti
   const schema = toJsonSchema(given);
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- Most installs hold no custom resource.
   const { validate } = require('@cfworker/json-schema') as typeof import('@cfworker/json-schema');
-  const found = validate(value, schema, '4', {}, false).errors.flatMap((error) => explain(error, value, schema));
+  // The validator throws at `undefined`, which JSON leaves out.
+  const found = validate(JSON.parse(JSON.stringify(value)), schema, '4', {}, false).errors.flatMap((error) =>
+    explain(error, value, schema),
+  );
   return [...faults, ...new Map(found.reverse().map((fault) => [fault.path, fault])).values()].reverse();
 }

@@ -22,7 +22,7 @@ export interface Caller {
   readonly service?: Service;
   /** The port of that Service, if it has the one that is called. */
   readonly port?: ServicePort;
-  /** The pods behind that Service. */
+  /** The pods behind that Service, less those of any Job that it selects by accident. */
   readonly backends: readonly Pods[];
 }
 
@@ -36,7 +36,13 @@ function caller(set: ObjectSet, object: KubeObject, kind: Kind, path: string, co
   const target = config.service;
   const service = target && set.find<Service>(kinds.Service, target.name, target.namespace);
   const port = service?.spec.ports?.find((each) => each.port === (target?.port ?? 443));
-  return { object, kind, path, config, service, port, backends: (service && backendsIn(set).get(service)) ?? [] };
+  const backends =
+    (service &&
+      backendsIn(set)
+        .get(service)
+        ?.filter(({ ends }) => !ends)) ??
+    [];
+  return { object, kind, path, config, service, port, backends };
 }
 
 export const admissionWebhooksIn = memoize((set: ObjectSet): AdmissionCaller[] =>

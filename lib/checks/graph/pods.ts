@@ -109,14 +109,14 @@ export const optionsOf = memoize(({ containers }: Pods): Option[] => {
   return options;
 });
 
-/** Whether a command, argument or variable holds this text. */
-export const mentions = ({ containers }: Pods, text: string): boolean =>
-  containers.some(
+/** Whether a command, argument or variable holds this text or pattern. */
+export function mentions({ containers }: Pods, sought: string | RegExp): boolean {
+  const holds = (text = '') => (typeof sought === 'string' ? text.includes(sought) : sought.test(text));
+  return containers.some(
     ({ container: { command, args, env } }) =>
-      command?.some((word) => word.includes(text)) ||
-      args?.some((word) => word.includes(text)) ||
-      env?.some(({ value }) => value?.includes(text)),
+      command?.some(holds) || args?.some(holds) || env?.some(({ value }) => holds(value)),
   );
+}
 
 /** The first few of a list, for a message. */
 export function few(items: readonly string[], limit = 4): string {

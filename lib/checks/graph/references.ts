@@ -10,6 +10,7 @@ import { podsBeside, type Pods } from './pods';
 /** Whether an object is certainly not there, as far as these objects and the context can tell. */
 export function isAbsent(set: ObjectSet, context: CheckContext, kind: Kind, name: string, namespace?: string): boolean {
   if (context.partial || set.find(kind, name, isPending(namespace) ? undefined : namespace)) return false;
+  if (isPending(set.find(kind, name)?.metadata.namespace)) return false;
   return name !== '' && !isPending(name) && !context.external?.includes(`${kind.kind}/${name}`);
 }
 
@@ -48,7 +49,7 @@ export const referencesOf = memoize(({ spec, path, containers }: Pods): Referenc
   };
   const mounted = new Set(containers.flatMap(({ container }) => container.volumeMounts ?? []).map(({ name }) => name));
   spec.volumes?.forEach(({ name, configMap, secret, projected }, index) => {
-    if (!mounted.has(name)) return;
+    if (!mounted.has(name) && ![name, ...mounted].some(isPending)) return;
     const at = `${path}.volumes[${index}]`;
     add('ConfigMap', configMap, `${at}.configMap`, name);
     add('Secret', secret, `${at}.secret`, name);

@@ -1,5 +1,6 @@
 import { labelKey, labelValue, portName } from '../../manifests/syntax';
 import type { JsonMap } from '../../values/json';
+import type { TextRule } from '../../values/shape';
 import { integer, list, map, numberOr, oneOf, struct, text, textLike, unsetOr, type Key } from './field';
 
 export const texts = list(text);
@@ -14,7 +15,20 @@ export const countOrPercent = numberOr(
   textLike((value) => (/^\d+%$/.test(value) ? undefined : 'it must be a number without quotes, or a percentage')),
 );
 
-export const labels = map(textLike(labelValue), labelKey);
+const MAX_REMEMBERED = 1000;
+
+/** The same few labels are on every object of every install, and a lookup is cheaper than their patterns. */
+function remembering(rule: TextRule): TextRule {
+  const sound = new Set<string>();
+  return (value) => {
+    if (sound.has(value)) return undefined;
+    const fault = rule(value);
+    if (!fault && sound.size < MAX_REMEMBERED) sound.add(value);
+    return fault;
+  };
+}
+
+export const labels = map(textLike(remembering(labelValue)), remembering(labelKey));
 
 export const selector = struct(
   {
@@ -30,7 +44,15 @@ export const selector = struct(
 );
 
 export const metadata = struct(
-  { name: text, namespace: text, labels, annotations: map(text, (key) => labelKey(key.toLowerCase())) },
+  {
+    name: text,
+    namespace: text,
+    labels,
+    annotations: map(
+      text,
+      remembering((key) => labelKey(key.toLowerCase())),
+    ),
+  },
   {
     others:
       'generateName uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds ' +

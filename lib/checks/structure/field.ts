@@ -40,7 +40,8 @@ function visit(field: Field, key: string | number, value: unknown, walk: Walk): 
   return result;
 }
 
-const refused = (fault: string) => `would be refused: ${fault.replace(/\.$/, '')}`;
+/** A finding's message, from what a text rule says. */
+export const refused = (fault: string) => `would be refused: ${fault.replace(/\.$/, '')}`;
 
 export const anything: Field = (value) => value;
 

@@ -31,8 +31,8 @@ export interface WellTyped {
   readonly faults: readonly { readonly rule: RuleInfo; readonly hit: Hit }[];
   /** The given object, for each one that had to be copied. */
   readonly originals: ReadonlyMap<KubeObject, KubeObject>;
-  /** The paths of lists and maps that are late values as a whole. With any, the objects do not tell everything. */
-  readonly late: ReadonlyMap<KubeObject, readonly string[]>;
+  /** Whether an object was left out because a whole list or map in it is a late value, so that it cannot be judged. */
+  readonly incomplete: boolean;
 }
 
 const isName = (value: unknown): value is string => typeof value === 'string' && value !== '';
@@ -57,29 +57,29 @@ export function wellTyped(given: readonly unknown[]): WellTyped {
   const objects: KubeObject[] = [];
   const faults: WellTyped['faults'][number][] = [];
   const originals = new Map<KubeObject, KubeObject>();
-  const late = new Map<KubeObject, string[]>();
-  let pending: string[] = [];
+  const late = new Set<number>();
+  let current = 0;
   let found: { rule: RuleInfo; path: string; message: string }[] = [];
   const walk: Walk = {
     trail: [],
     report(fault, message, ...below) {
       const path = [...walk.trail, ...below].reduce<string>(childPath, '');
-      if (fault === 'late') pending.push(path);
+      if (fault === 'late') late.add(current);
       else found.push({ rule: fieldRules[fault], path, message });
     },
   };
   given.forEach((each, index) => {
     const { object: named, lacks } = identify(each, index);
     found = lacks.map((path) => ({ rule: fieldRules.malformed, path, message: 'is required, as text' }));
-    pending = [];
+    current = index;
     let object = named;
     if (lacks.length === 0) {
       object = (KIND_FIELDS.get(`${groupOf(named.apiVersion)}/${named.kind}`) ?? ANY_KIND)(named, walk) as KubeObject;
-      objects.push(object);
+      if (!late.has(index)) objects.push(object);
     }
-    if (pending.length > 0) late.set(object, pending);
+
     if (object !== each && isMap(each)) originals.set(object, each as KubeObject);
     for (const { rule, path, message } of found) faults.push({ rule, hit: { object, path, message } });
   });
-  return { objects, faults, originals, late };
+  return { objects, faults, originals, incomplete: late.size > 0 };
 }

@@ -1,10 +1,34 @@
 import type { ServicePort } from 'kubernetes-types/core/v1';
 import { dnsLabel, objectName } from '../../manifests/syntax';
 import type { TextRule } from '../../values/shape';
-import { byName, count, countOrPercent, labels, metadata, portNumber, portOrName, protocol } from './common';
-import { selector, texts } from './common';
-import { anything, flag, integer, list, map, numberOr, oneOf, struct, text, textLike, unsetOr } from './field';
-import type { Field } from './field';
+import {
+  byName,
+  count,
+  countOrPercent,
+  labels,
+  metadata,
+  portNumber,
+  portOrName,
+  protocol,
+  selector,
+  texts,
+} from './common';
+
+import {
+  anything,
+  flag,
+  integer,
+  list,
+  map,
+  numberOr,
+  oneOf,
+  struct,
+  text,
+  textLike,
+  unsetOr,
+  type Field,
+} from './field';
+
 import { podSpec, podTemplate } from './pod';
 
 /** An object with these top-level fields and no others. */

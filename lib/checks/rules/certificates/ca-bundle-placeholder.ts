@@ -8,24 +8,19 @@ export const caBundlePlaceholder: Rule = {
   level: 'warning',
   fix: 'Leave `caBundle` out where something else fills it in.',
   *check(set) {
-    for (const route of routesIn(set)) {
-      const { object, kind, config } = route;
+    for (const { object, kind, path, config } of routesIn(set)) {
       if (!config.caBundle) continue;
-      const path = `${route.path}.caBundle`;
       const real = holdsCertificate(config.caBundle);
       if (real && !asksForInjection(object)) continue;
-      yield !real && kind === kinds.CustomResourceDefinition
-        ? {
-            object,
-            path,
-            level: 'error',
-            message: 'holds no certificate, which the server refuses once the CRD is established',
-          }
-        : {
-            object,
-            path,
-            message: `${real ? 'is also injected' : 'holds no certificate'}, so each apply overwrites the CA that was filled in`,
-          };
+      const refused = !real && kind === kinds.CustomResourceDefinition;
+      const harm = refused
+        ? 'the server refuses it once the CRD is established'
+        : 'each apply overwrites the CA that was filled in';
+      yield {
+        object,
+        path: `${path}.caBundle`,
+        message: `${real ? 'is also injected' : 'holds no certificate'}, so ${harm}`,
+      };
     }
   },
 };

@@ -5,7 +5,15 @@ import { childPath, groupBy } from '../../../values/json';
 import { isPending } from '../../../values/late';
 import { routesIn, type Caller } from '../../graph/callers';
 import { elsewhere, isAbsent, writersOf } from '../../graph/references';
-import { annotation, CERTIFICATE, INJECT_FROM, INJECT_FROM_SECRET, injectionSource, makerOfSecret, OPENSHIFT_INJECT } from '../../graph/trust';
+import {
+  annotation,
+  CERTIFICATE,
+  INJECT_FROM,
+  INJECT_FROM_SECRET,
+  injectionSource,
+  makerOfSecret,
+  OPENSHIFT_INJECT,
+} from '../../graph/trust';
 import type { CheckContext, Rule } from '../../rule';
 
 const ALLOW = 'cert-manager.io/allow-direct-injection';

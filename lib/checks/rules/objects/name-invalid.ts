@@ -4,6 +4,7 @@ import { dnsLabel, objectName, roleName, serviceName } from '../../../manifests/
 import { isPending } from '../../../values/late';
 import type { TextRule } from '../../../values/shape';
 import type { Rule } from '../../rule';
+import { refused } from '../../structure/field';
 
 const upTo =
   (limit: number): TextRule =>
@@ -36,14 +37,11 @@ export const nameInvalid: Rule = {
   *check(set) {
     for (const object of set.all) {
       const { name, namespace } = object.metadata;
-      const faults = {
-        name: !isPending(name) && ruleFor(object, set)(name),
-        namespace: namespace && !isPending(namespace) && set.scopeOf(object) !== 'Cluster' && dnsLabel(namespace),
-      };
-      for (const [field, fault] of Object.entries(faults)) {
-        if (fault)
-          yield { object, path: `metadata.${field}`, message: `would be refused: ${fault.replace(/\.$/, '')}` };
-      }
+      const badName = !isPending(name) && ruleFor(object, set)(name);
+      if (badName) yield { object, path: 'metadata.name', message: refused(badName) };
+      const badNamespace = namespace && !isPending(namespace) && dnsLabel(namespace);
+      if (badNamespace && set.scopeOf(object) !== 'Cluster')
+        yield { object, path: 'metadata.namespace', message: refused(badNamespace) };
     }
   },
 };

@@ -1,3 +1,4 @@
+import { kindOf } from '../../../manifests/kinds';
 import { groupOf } from '../../../manifests/object';
 import type { ObjectSet } from '../../../manifests/object-set';
 import { memoize } from '../../../values/json';
@@ -15,6 +16,7 @@ const isForOpenShift = memoize((set: ObjectSet) =>
   ),
 );
 
+const CONSTRAINTS = kindOf('security.openshift.io/v1', 'SecurityContextConstraints');
 const USE_SCC = { verb: 'use', group: 'security.openshift.io', resource: 'securitycontextconstraints' };
 // OpenShift hands out ranges from here on, so such an id was picked for its namespace.
 const ASSIGNED = 1_000_000_000;
@@ -33,12 +35,7 @@ export const fixedUserId: Rule = {
           path: `${each.path}.securityContext.runAsUser`,
         })),
       ].find(({ id }) => typeof id === 'number' && id < ASSIGNED);
-      if (
-        !fixed ||
-        maybeAllowed(set, account, USE_SCC) ||
-        set.all.some(({ kind }) => kind === 'SecurityContextConstraints')
-      )
-        continue;
+      if (!fixed || maybeAllowed(set, account, USE_SCC) || set.of(CONSTRAINTS).length > 0) continue;
       const message = `fixes the id ${fixed.id}, which OpenShift's default constraint refuses`;
       yield { object, path: fixed.path, level: isForOpenShift(set) ? 'warning' : 'info', message };
     }

@@ -1,6 +1,6 @@
 import { isRetained } from '../../../manifests/gitops';
 import { templatePath } from '../../../manifests/workloads';
-import { own, put } from '../../../values/json';
+import { own } from '../../../values/json';
 import { few, podsIn } from '../../graph/pods';
 import type { Rule } from '../../rule';
 

@@ -22,7 +22,7 @@ function* containerFaults(container: Container, pods: Pods, volumes: ReadonlySet
     if (value && valueFrom) yield [`env[${index}]`, 'has both value and valueFrom'];
   }
   for (const [index, { name }] of volumeMounts.entries()) {
-    if (!volumes.has(name) && !isPending(name))
+    if (!volumes.has(name) && ![name, ...volumes].some(isPending))
       yield [`volumeMounts[${index}].name`, `mounts "${name}", but the pod has no such volume`];
   }
   for (const [index, { hostPort, containerPort }] of pods.spec.hostNetwork === true ? ports.entries() : []) {

@@ -10,7 +10,7 @@ export const secretMissing: Rule = {
   level: 'warning',
   fix: 'Create the Secret before the install, mend the name, or mark the reference `optional`.',
   *check(set, context) {
-    const serving = new Set(routesIn(set).flatMap(({ backends }) => backends));
+    const serving = new Set(routesIn(set).flatMap(({ backends, config }) => (config.caBundle ? [] : backends)));
     for (const pods of podsIn(set)) {
       const { object, namespace } = pods;
       const seen = new Set<string>();
@@ -24,11 +24,7 @@ export const secretMissing: Rule = {
         // Credentials are meant to be made apart from the manifests. A webhook's certificate is part of the install,
         // unless its CA was handed in too.
         const isCertificate =
-          !!volume &&
-          /cert|tls/.test(name + volume) &&
-          serving.has(pods) &&
-          routesIn(set).some(({ backends, config }) => backends.includes(pods) && !config.caBundle) &&
-          certificatesOf(set, pods).length === 0;
+          !!volume && /cert|tls/.test(name + volume) && serving.has(pods) && certificatesOf(set, pods).length === 0;
         yield {
           object,
           path,

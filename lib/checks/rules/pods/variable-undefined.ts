@@ -1,4 +1,3 @@
-import { HOST } from '../../../manifests/image';
 import { podsIn } from '../../graph/pods';
 import type { Rule } from '../../rule';
 

@@ -2,7 +2,14 @@ import { kinds } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
 import type { Account } from '../../../rbac/permission';
 import { groupBy, memoize } from '../../../values/json';
-import { customGroupsReadBy, definedKinds, hasCredentials, isUnwatched, ownBindings, serviceAccountOf } from '../../graph/accounts';
+import {
+  customGroupsReadBy,
+  definedKinds,
+  hasCredentials,
+  isUnwatched,
+  ownBindings,
+  serviceAccountOf,
+} from '../../graph/accounts';
 import { podsIn } from '../../graph/pods';
 import type { Rule } from '../../rule';
 

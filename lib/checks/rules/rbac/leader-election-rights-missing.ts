@@ -2,6 +2,7 @@ import type { ConfigMap } from 'kubernetes-types/core/v1';
 import { kinds } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
 import { rightsOf } from '../../../rbac/evaluator';
+import { memoize } from '../../../values/json';
 import { isPending } from '../../../values/late';
 import { maybeAllowed, serviceAccountOf, usesKubeconfig } from '../../graph/accounts';
 import { optionsOf, podsIn, type Option, type Pods } from '../../graph/pods';
@@ -12,8 +13,8 @@ const SWITCH = /(^|[-_.])(enable[-_]?)?leader[-_.]?elect(ion)?([-_.]?enabled?)?$
 const OFF = /disable|^no[-_]|skip/i;
 const IN_FILE = /^\s*leaderElect:\s*true\s*$/m;
 
-const setting = (pods: Pods, tail: RegExp) =>
-  optionsOf(pods).find(({ name }) => /leader[-_.]?elect/i.test(name) && tail.test(name));
+const electionOptions = memoize((pods: Pods) => optionsOf(pods).filter(({ name }) => /leader[-_.]?elect/i.test(name)));
+const setting = (pods: Pods, tail: RegExp) => electionOptions(pods).find(({ name }) => tail.test(name));
 
 /** A value that can be read off the manifest. */
 const literal = (option: Option | undefined) =>
@@ -21,8 +22,11 @@ const literal = (option: Option | undefined) =>
 
 /** The path of what turns leader election on, if anything does. */
 function switchOf(set: ObjectSet, pods: Pods): string | undefined {
-  const option = optionsOf(pods).findLast(({ name }) => SWITCH.test(name) && !OFF.test(name));
+  const option = electionOptions(pods).findLast(({ name }) => SWITCH.test(name) && !OFF.test(name));
   if (option) return /^(true|t|1)$/i.test(option.value ?? (option.isFlag ? 'true' : '')) ? option.path : undefined;
+  // A program that elects by default is only told where.
+  const placed = setting(pods, /namespace$/);
+  if (placed?.isFlag && !setting(pods, OFF)) return placed.path;
   return referencesOf(pods).find(({ kind, name, volume }) => {
     const file =
       volume && kind === 'ConfigMap' ? set.find<ConfigMap>(kinds.ConfigMap, name, pods.namespace) : undefined;
@@ -45,13 +49,13 @@ export const leaderElectionRightsMissing: Rule = {
       if (rights.permissions.length === 0 && !serviceAccountOf(set, pods.account) && !context.whole) continue;
       const stated = setting(pods, /namespace$/i);
       const namespace = literal(stated) ?? pods.namespace;
-      const names = [undefined, ...rights.permissions.flatMap(({ name }) => name ?? [])];
+
       const lease = (verb: string) => ({ verb, group: 'coordination.k8s.io', resource: 'leases' });
       // Unless they are told otherwise, programs built on Kubernetes' own components keep their lease in kube-system.
       const places = literal(stated) ? [namespace] : [namespace, 'kube-system'];
       const there = (verb: string) =>
         pods.namespace
-          ? places.some((place) => names.some((name) => rights.might({ ...lease(verb), name, namespace: place })))
+          ? places.some((place) => rights.mightForSomeName({ ...lease(verb), namespace: place }))
           : maybeAllowed(set, pods.account, lease(verb));
       const shipped = set.of(kinds.Lease).length > 0;
       const lacking = ['get', 'update', ...(shipped ? [] : ['create'])].filter((verb) => !there(verb));

@@ -2,9 +2,9 @@ import type { Kind } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
 import type { Need } from '../../../rbac/derive';
 import { APPLY_NAMESPACE, rightsOf } from '../../../rbac/evaluator';
-import { describePermission, type Permission } from '../../../rbac/permission';
+import { covers, describePermission, type Account, type Permission } from '../../../rbac/permission';
 import { groupBy, memoize, unique } from '../../../values/json';
-import { holderOf, maybeAllowed } from '../../graph/accounts';
+import { holderOf } from '../../graph/accounts';
 import { few, podsByAccount } from '../../graph/pods';
 import type { CheckContext, Hit } from '../../rule';
 
@@ -42,27 +42,38 @@ export function unmet(set: ObjectSet, { needs }: CheckContext, topic: Topic): Hi
   });
 }
 
+/** The running accounts that may update or patch a resource. */
+const writerIndex = memoize((set: ObjectSet) => {
+  const grants = podsByAccount(set).flatMap(([{ account }]) =>
+    rightsOf(set, account)
+      .permissions.filter(({ verb }) => verb === 'update' || verb === 'patch' || verb === '*')
+      .map((grant) => ({ account, grant })),
+  );
+  const byGroup = groupBy(grants, ({ grant }) => grant.group);
+  return (group: string, resource: string): Account[] => {
+    const near = [...(byGroup.get(group) ?? []), ...(byGroup.get('*') ?? [])];
+    const writing = near.filter(({ grant }) => covers(grant, { ...grant, group, resource }));
+    return unique(writing.map(({ account }) => account));
+  };
+});
+
 /** For each running account, the kinds here that it may update while no account may write their subresource. */
-export function* unwritten(set: ObjectSet, subresource: string, candidates: readonly Kind[]) {
-  const running = podsByAccount(set).map(([{ account }]) => account);
-  const writers = (group: string, resource: string) =>
-    running.filter((account) =>
-      ['update', 'patch'].some((verb) => rightsOf(set, account).canSomewhere({ verb, group, resource })),
-    );
+export function* unwritten(
+  set: ObjectSet,
+  { needs = [] }: CheckContext,
+  subresource: string,
+  candidates: readonly Kind[],
+) {
+  const writers = writerIndex(set);
   const gaps = candidates.flatMap(({ group, plural }) => {
     const resource = `${plural}/${subresource}`;
-    const written = running.some((account) =>
-      ['update', 'patch'].some((verb) => maybeAllowed(set, account, { verb, group, resource })),
-    );
-    return written ? [] : writers(group, plural).map((account) => ({ account, resource }));
+    const judged = needs.some(({ permission }) => permission.resource === resource);
+    return judged || writers(group, resource).length > 0
+      ? []
+      : writers(group, plural).map((account) => ({ account, resource }));
   });
   for (const [account, found] of groupBy(gaps, ({ account }) => account)) {
-    yield {
-      object: holderOf(set, account),
-      resources: few(
-        found.map(({ resource }) => resource),
-        8,
-      ),
-    };
+    const resources = found.map(({ resource }) => resource);
+    yield { object: holderOf(set, account), resources: few(resources, 8) };
   }
 }

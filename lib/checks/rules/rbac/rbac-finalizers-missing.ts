@@ -10,7 +10,7 @@ export const rbacFinalizersMissing: Rule = {
     yield* unmet(set, context, 'finalizers');
     if (!context.whole) return;
     // Most reconciled kinds own nothing, so manifests alone give only a hint.
-    for (const { object, resources } of unwritten(set, 'finalizers', definedKinds(set))) {
+    for (const { object, resources } of unwritten(set, context, 'finalizers', definedKinds(set))) {
       const message = `may not update ${resources}, which matters only for a kind that owns other objects`;
       yield {
         object,

@@ -11,7 +11,7 @@ export const rbacStatusMissing: Rule = {
     if (!context.whole) return;
     // Many CRDs have a status that nothing writes, so manifests alone give only a hint.
     const withStatus = definedKinds(set).filter(({ hasStatus }) => hasStatus);
-    for (const { object, resources } of unwritten(set, 'status', withStatus)) {
+    for (const { object, resources } of unwritten(set, context, 'status', withStatus)) {
       const message = `may not update ${resources}, which matters only if the operator reports a status there`;
       yield { object, path: '', level: 'info', message };
     }

@@ -2,7 +2,15 @@ import type { PolicyRule } from 'kubernetes-types/rbac/v1';
 import { isBuiltInGroup } from '../../../manifests/kinds';
 import { sameNamespace } from '../../../manifests/object-set';
 import { rulesOf } from '../../../rbac/evaluator';
-import { bindingsByRole, hasCredentials, isUnwatched, ownBindings, rolesIn, serviceAccountOf, type Role } from '../../graph/accounts';
+import {
+  bindingsByRole,
+  hasCredentials,
+  isUnwatched,
+  ownBindings,
+  rolesIn,
+  serviceAccountOf,
+  type Role,
+} from '../../graph/accounts';
 import { namesOf, podsByAccount, podsIn } from '../../graph/pods';
 import type { Rule } from '../../rule';
 

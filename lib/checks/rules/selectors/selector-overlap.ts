@@ -7,7 +7,8 @@ import { namesOf, podIndex, podsIn, type Pods } from '../../graph/pods';
 import type { Rule } from '../../rule';
 
 // Kubebuilder starts every project with this selector, so unrelated operators in one namespace share it, and run.
-const isScaffold = ({ matchLabels }: LabelSelector) => canonical(matchLabels) === '{"control-plane":"controller-manager"}';
+const isScaffold = ({ matchLabels }: LabelSelector) =>
+  canonical(matchLabels) === '{"control-plane":"controller-manager"}';
 
 export const selectorOverlap: Rule = {
   id: 'selector-overlap',
@@ -22,7 +23,9 @@ export const selectorOverlap: Rule = {
       if (others.length === 0) continue;
       // Owner references keep controllers apart, but `kubectl logs`, autoscalers and budgets go by the selector alone.
       const isRival = (other: Pods) =>
-        !other.ends && other.namespace === namespace && (!isScaffold(selector) || selects(podSelectorOf(other.object), pods.labels));
+        !other.ends &&
+        other.namespace === namespace &&
+        (!isScaffold(selector) || selects(podSelectorOf(other.object), pods.labels));
       const level = others.some(isRival) ? 'error' : 'warning';
       yield { object, path: 'spec.selector', level, message: `also selects the pods of ${namesOf(others)}` };
     }

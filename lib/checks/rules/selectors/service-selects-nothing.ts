@@ -34,6 +34,7 @@ export const serviceSelectsNothing: Rule = {
       )
         continue;
       const [stray] = podIndex(set)({ matchLabels: Object.fromEntries(entries) }, undefined);
+      if (stray && (isPending(stray.namespace) || isPending(namespace))) continue;
       // A Service in a namespace with no pods of ours is there for somebody else's, such as those of kube-system.
       const level = calledServicesIn(set).has(object)
         ? 'error'

@@ -1,6 +1,7 @@
+import { kinds } from '../../../manifests/kinds';
 import { idOf } from '../../../manifests/object';
 import { isPending } from '../../../values/late';
-import { calledPortsIn } from '../../graph/callers';
+import { calledPortsIn, type Caller } from '../../graph/callers';
 import { mentions, optionsOf, portsOf, type Pods } from '../../graph/pods';
 import { portNumberOn } from '../../graph/services';
 import type { Level, Rule } from '../../rule';
@@ -11,14 +12,19 @@ const ANY_PORT = /^(secure-)?port$/;
 const USUAL = 9443;
 
 /** What shows that the pods serve on another port than `target`, and how sure that is. */
-function evidence(pods: Pods, target: number): { sign: string; level: Level } | undefined {
-  if (mentions(pods, String(target))) return undefined;
-  const numeric = optionsOf(pods).filter(({ value }) => /(^|:)[1-9]\d*$/.test(value ?? ''));
-  const told = numeric.find(({ name }) => WEBHOOK_PORT.test(name));
+function evidence(pods: Pods, target: number, { kind }: Caller): { sign: string; level: Level } | undefined {
   const ports = portsOf(pods);
-  const declared = ports.some(({ containerPort }) => containerPort === target || isPending(containerPort));
-  const general = declared || target === USUAL ? undefined : numeric.find(({ name }) => ANY_PORT.test(name));
-  const option = told ?? general;
+  const declared = ports.find(({ containerPort }) => containerPort === target || isPending(containerPort));
+  const named = ports.find(({ name }) => /webhook|^https$/.test(name ?? ''));
+  // An aggregated API is often served beside webhooks, on a port of its own.
+  if (kind === kinds.APIService && declared) return undefined;
+  if (named?.name?.includes('webhook') && /^(https?-)?(metrics|healthz?|probes?)$/.test(declared?.name ?? '')) {
+    return { sign: `declares that as "${declared?.name}", and has "${named.name}" too`, level: 'error' };
+  }
+  if (mentions(pods, new RegExp(`(?<!\\d)${target}(?!\\d)`))) return undefined;
+  const unheardOf = !declared && target !== USUAL;
+  const numeric = optionsOf(pods).filter(({ value }) => /(^|:)[1-9]\d*$/.test(value ?? ''));
+  const option = numeric.find(({ name }) => WEBHOOK_PORT.test(name) || (unheardOf && ANY_PORT.test(name)));
   if (option) {
     const sign = option.isFlag
       ? `is started with --${option.name}=${option.value}`
@@ -26,8 +32,9 @@ function evidence(pods: Pods, target: number): { sign: string; level: Level } | 
     // A proxy beside the server may listen on the target.
     return declared && pods.spec.containers.length > 1 ? undefined : { sign, level: 'error' };
   }
-  const named = declared || target === USUAL ? undefined : ports.find(({ name }) => /webhook|^https$/.test(name ?? ''));
-  return named && { sign: `declares its port "${named.name}" as ${named.containerPort}`, level: 'warning' };
+  return unheardOf && named
+    ? { sign: `declares its port "${named.name}" as ${named.containerPort}`, level: 'warning' }
+    : undefined;
 }
 
 export const webhookPortNotServed: Rule = {
@@ -38,7 +45,7 @@ export const webhookPortNotServed: Rule = {
     for (const { service, port, route } of calledPortsIn(set)) {
       for (const pods of route.backends) {
         const target = portNumberOn(pods, port);
-        const found = target === undefined ? undefined : evidence(pods, target);
+        const found = target === undefined ? undefined : evidence(pods, target, route);
         if (!found) continue;
         yield {
           object: service,

@@ -1,3 +1,4 @@
+import { isBuiltInGroup } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
 import type { RuleWithOperations } from '../../../manifests/webhooks';
 import { isPending } from '../../../values/late';
@@ -26,11 +27,15 @@ function resourceFault(
       : undefined;
   }
   const meant = meantKind(set, apiGroups, plural);
+  // Beside resources that exist, an unknown one may be only a leftover, unless it is a slip for a kind of this release.
+  const alone = !resources.some((each) => known(each).length > 0);
   if (meant)
-    return { fault: `names "${plural}", which its groups lack, but there is ${describeKind(meant)}`, sure: true };
+    return {
+      fault: `names "${plural}", which its groups lack, but there is ${describeKind(meant)}`,
+      sure: alone || !isBuiltInGroup(meant.group),
+    };
   if (apiGroups.length > 0 && apiGroups.every((group) => definedKindsByGroup(set).has(group))) {
-    const sure = !resources.some((each) => known(each).length > 0);
-    return { fault: `names "${plural}", which no CRD of ${apiGroups.join(', ')} here defines`, sure };
+    return { fault: `names "${plural}", which no CRD of ${apiGroups.join(', ')} here defines`, sure: alone };
   }
   // A slip in the group leaves a resource that a CRD here has under nearly that group.
   const twin = definedKinds(set).find(

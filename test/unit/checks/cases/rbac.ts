@@ -1,0 +1,279 @@
+import { clusterRole, NS, object, RBAC, rule } from '../release';
+
+const grant =
+  (...args) =>
+  (r) =>
+    r.clusterRole.rules.push(rule(...args));
+const grantLocally =
+  (...args) =>
+  (r) =>
+    r.role.rules.push(rule(...args));
+const owning =
+  (edit, pair = 'Gear=Deployment') =>
+  (r) => {
+    r.options.owns = [pair];
+    edit(r);
+  };
+const finalizers =
+  (resources, verbs = 'update') =>
+  (r) =>
+    (r.clusterRole.rules[2] = rule('checked.example.com', resources, verbs));
+const aggregating = (label) => (r) => {
+  r.add(clusterRole('gears-part', { rules: r.clusterRole.rules }));
+  r.objects.at(-1).metadata.labels = { [label]: 'true' };
+  r.clusterRole.aggregationRule = { clusterRoleSelectors: [{ matchLabels: { gather: 'true' } }] };
+  delete r.clusterRole.rules;
+};
+const bindAlso = (name) => (r) =>
+  r.add({ ...r.clusterBinding, metadata: { name: 'also' }, roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name } });
+const withoutNamespaces = (r) => r.objects.forEach((each) => delete each.metadata.namespace);
+const both =
+  (...edits) =>
+  (r) =>
+    edits.forEach((edit) => edit(r));
+const noLeases = (r) => (r.role.rules = [rule('', 'configmaps', 'get create update')]);
+
+export default {
+  'rbac-finalizers-missing': {
+    error: {
+      'a stated owner without the right': owning((r) => r.clusterRole.rules.splice(2, 1)),
+      "the child's finalizers in its place": owning(
+        (r) => (r.clusterRole.rules[2] = rule('apps', 'deployments/finalizers', 'update')),
+      ),
+      'patch in place of update': owning(finalizers('gears/finalizers', 'patch')),
+      'a right in one namespace, for children in all': owning((r) =>
+        r.role.rules.push(...r.clusterRole.rules.splice(2, 1)),
+      ),
+      'an owner that only a rule names': owning(
+        grant('gateway.networking.k8s.io', 'gateways', 'list'),
+        'Gateway=deployments',
+      ),
+    },
+    warning: { 'a role that is not here may grant it': owning(both(finalizers('gears'), bindAlso('admin'))) },
+    info: { 'no stated owner': (r) => r.clusterRole.rules.splice(2, 1) },
+    silent: {
+      'a stated owner with the right': owning(() => {}, 'gears.checked.example.com=Deployment.apps'),
+      'the right on every kind': owning(finalizers('*/finalizers')),
+      'the right by aggregation': owning(aggregating('gather')),
+      'another operator that creates the same kind': owning((r) =>
+        r.add(clusterRole('other', { rules: [rule('apps', 'deployments', 'create')] }), {
+          ...r.clusterBinding,
+          metadata: { name: 'other' },
+          roleRef: { kind: 'ClusterRole', name: 'other' },
+          subjects: [{ kind: 'ServiceAccount', name: 'other', namespace: 'other' }],
+        }),
+      ),
+    },
+  },
+  'rbac-status-missing': {
+    error: { 'a stated owner whose status nobody may write': owning((r) => r.clusterRole.rules.splice(1, 1)) },
+    info: { 'no stated owner': (r) => r.clusterRole.rules.splice(1, 1) },
+    silent: {
+      'a kind with no status subresource': owning((r) => {
+        r.clusterRole.rules.splice(1, 1);
+        delete r.crd.spec.versions[0].subresources;
+      }),
+      'patch in place of update': owning((r) => (r.clusterRole.rules[1].verbs = ['patch'])),
+    },
+  },
+  'rbac-right-missing': {
+    error: { 'a stated child that nobody may create': owning(() => {}, 'Gear=Service') },
+    silent: { 'a stated child that may be created': owning(grant('', 'services', 'create'), 'Gear=Service') },
+  },
+  'leader-election-rights-missing': {
+    error: {
+      'no rule for leases': noLeases,
+      'no update': (r) => r.role.rules[0].verbs.pop(),
+      'a Role that is not bound': (r) => r.remove(r.binding),
+      'a lease in another namespace': (r) => r.container.args.push('--leader-election-namespace', 'kube-system'),
+      'only a namespace for the lease': (r) => (r.container.args = ['--leader-election-namespace=kube-system']),
+      'another spelling of the flag': both(noLeases, (r) => (r.container.args = ['--enable-leader-election=true'])),
+      'a variable': both(noLeases, (r) =>
+        Object.assign(r.container, { args: [], env: [{ name: 'X_LEADER_ELECTION_ENABLED', value: 'true' }] }),
+      ),
+      'a mounted file': both(noLeases, (r) => {
+        r.container.args = [];
+        r.settings.data.file = 'leaderElection:\n  leaderElect: true\n';
+      }),
+      'a built-in role that has no leases': both(noLeases, bindAlso('system:auth-delegator'), bindAlso('view')),
+    },
+    silent: {
+      'election turned off': both(noLeases, (r) => (r.container.args = ['--leader-elect=false'])),
+      'a ConfigMap as the lock': both(noLeases, (r) =>
+        r.container.args.push('--leader-elect-resource-lock=configmaps'),
+      ),
+      'a named lease': (r) =>
+        (r.role.rules = [
+          rule('coordination.k8s.io', 'leases', 'create'),
+          rule('coordination.k8s.io', 'leases', 'get update', { resourceNames: ['a'] }),
+        ]),
+      'a namespace from a variable': (r) => r.container.args.push('--leader-election-namespace=$(POD_NAMESPACE)'),
+      'objects without a namespace': withoutNamespaces,
+      'a built-in role that may have leases': both(noLeases, bindAlso('edit')),
+    },
+  },
+  'rbac-create-by-name': {
+    error: { 'a lease': (r) => (r.role.rules[0].resourceNames = ['lock']) },
+    warning: { 'a Secret': grantLocally('', 'secrets', 'create', { resourceNames: ['a'] }) },
+    silent: {
+      'an unnamed create in another role': both(
+        (r) => (r.role.rules[0].resourceNames = ['lock']),
+        grant('coordination.k8s.io', 'leases', 'create'),
+      ),
+      'a subresource': grantLocally('', 'serviceaccounts/token', 'create', { resourceNames: ['a'] }),
+    },
+  },
+  'rbac-events-one-group': {
+    warning: {
+      'only the core group': grant('', 'events', 'create patch'),
+      'only the newer group': grant('events.k8s.io', 'events', 'create'),
+    },
+    silent: {
+      'both groups': both(grant('', 'events', 'create'), grant('events.k8s.io', 'events', 'create')),
+      'only reading events': grant('', 'events', 'list'),
+    },
+  },
+  'rbac-cluster-kind-in-namespace': {
+    warning: {
+      'nodes in a Role': grantLocally('', 'nodes', 'list'),
+      'nodes in a ClusterRole that a RoleBinding binds': both(grant('', 'nodes', 'list'), (r) => {
+        r.clusterBinding.kind = 'RoleBinding';
+        r.clusterBinding.metadata.namespace = NS;
+      }),
+    },
+    silent: {
+      'its own Namespace': grantLocally('', 'namespaces', 'get'),
+      'use of a constraint': grantLocally('security.openshift.io', 'securitycontextconstraints', 'use'),
+      'a right that a ClusterRole grants too': both(grantLocally('', 'nodes', 'list'), grant('', 'nodes', 'list')),
+    },
+  },
+  'rbac-rule-matches-nothing': {
+    warning: {
+      'a star as subresource': grant('checked.example.com', 'gears/*', 'update'),
+      'a singular': finalizers('gear/finalizers'),
+      'a kind for a resource': grant('', 'Secrets', 'get'),
+      'a resource of another group': grant('', 'statefulsets', 'get'),
+      'a slip of the keys': grant('', 'configmpas', 'get'),
+      'a verb in capitals': grant('', 'secrets', 'Get'),
+      'a group with a version': grant('apps/v1', 'daemonsets', 'get'),
+      'a pattern as group': grant('*.io', 'things', 'get'),
+      'a star as name': grant('', 'secrets', 'get', { resourceNames: ['*'] }),
+    },
+    silent: {
+      'a virtual resource': grant('checked.example.com', 'signers', 'approve', { resourceNames: ['a/*'] }),
+      'a CRD that is shipped apart': grant('checked.example.com', 'bears', 'get'),
+      'several groups in one rule': (r) =>
+        r.clusterRole.rules.push({ apiGroups: ['', 'apps'], resources: ['pods', 'daemonsets'], verbs: ['get'] }),
+      'a leftover beside the right rule': grant('', 'deployments', 'get'),
+    },
+  },
+  'rbac-invalid': {
+    refused: {
+      'a URL in a Role': (r) => r.role.rules.push({ nonResourceURLs: ['/metrics'], verbs: ['get'] }),
+      'a URL beside resources': (r) => (r.clusterRole.rules[0].nonResourceURLs = ['/metrics']),
+      'no apiGroups': (r) => delete r.role.rules[0].apiGroups,
+      'no verbs': (r) => (r.role.rules[0].verbs = []),
+      'a cluster-wide subject without a namespace': (r) => delete r.clusterBinding.subjects[0].namespace,
+      'an account with an apiGroup': (r) => (r.binding.subjects[0].apiGroup = RBAC),
+    },
+    accepted: {
+      'a URL in a ClusterRole': (r) => r.clusterRole.rules.push({ nonResourceURLs: ['/metrics'], verbs: ['get'] }),
+      'a local subject without a namespace': (r) => delete r.binding.subjects[0].namespace,
+    },
+  },
+  'rbac-wildcard-group': {
+    warning: { 'every group': grant('*', '*', 'get'), 'cluster-admin': bindAlso('cluster-admin') },
+    silent: { 'every resource of one group': grant('apps', '*', '*') },
+  },
+  'binding-role-missing': {
+    error: {
+      'a role that is gone': (r) => r.remove(r.clusterRole),
+      'a Role in another namespace': (r) => (r.role.metadata.namespace = 'other'),
+      'the wrong kind of role': (r) => (r.binding.roleRef.kind = 'ClusterRole'),
+    },
+    silent: {
+      'built-in roles': both(bindAlso('view'), bindAlso('system:auth-delegator'), (r) => {
+        r.binding.metadata.namespace = 'kube-system';
+        r.binding.roleRef.name = 'extension-apiserver-authentication-reader';
+      }),
+      'objects without a namespace': withoutNamespaces,
+    },
+  },
+  'binding-subject-missing': {
+    error: {
+      'a misspelt name': (r) => (r.clusterBinding.subjects[0].name = 'gear'),
+      'a namespace that was not replaced': (r) => (r.clusterBinding.subjects[0].namespace = 'system'),
+    },
+    warning: { 'a further subject': (r) => r.binding.subjects.push({ kind: 'ServiceAccount', name: 'gone' }) },
+    info: {
+      "somebody else's account": (r) =>
+        r.binding.subjects.push({ kind: 'ServiceAccount', name: 'prometheus', namespace: 'monitoring' }),
+    },
+    silent: {
+      'accounts that every cluster has': (r) =>
+        r.binding.subjects.push(
+          { kind: 'ServiceAccount', name: 'default' },
+          { kind: 'ServiceAccount', name: 'hpa', namespace: 'kube-system' },
+        ),
+      'objects without a namespace': withoutNamespaces,
+    },
+  },
+  'role-unbound': {
+    error: {
+      "the operator's own role": (r) => r.remove(r.clusterBinding),
+      'a label that aggregation misses': aggregating('gahter'),
+    },
+    warning: { 'an account with no role at all': (r) => r.remove(r.binding, r.clusterBinding, r.clusterRole) },
+    info: { 'a Role': (r) => r.remove(r.binding) },
+    silent: {
+      'a role for people': (r) =>
+        r.add(clusterRole('viewer', { rules: [rule('checked.example.com', 'gears', 'watch')] })),
+      'a role that is gathered': aggregating('gather'),
+    },
+  },
+  'aggregation-gathers-nothing': {
+    warning: { "the operator's only ClusterRole": aggregating('gahter') },
+    info: {
+      'a role for plug-ins': (r) =>
+        r.add(clusterRole('plugins', { aggregationRule: { clusterRoleSelectors: [{ matchLabels: { a: 'b' } }] } })),
+    },
+    silent: { 'a matching label': aggregating('gather') },
+  },
+  'service-account-missing': {
+    error: {
+      'an account that is gone': (r) => r.remove(r.account),
+      'an account in another namespace': (r) => (r.account.metadata.namespace = 'other'),
+    },
+    silent: { 'the default account': (r) => (r.pod.serviceAccountName = 'default') },
+  },
+  'default-service-account': {
+    error: { 'a lost serviceAccountName': (r) => delete r.pod.serviceAccountName },
+    warning: {
+      'roles on the default account': (r) => {
+        delete r.pod.serviceAccountName;
+        r.clusterBinding.subjects[0].name = 'default';
+      },
+    },
+    silent: { 'a helper that needs no rights': (r) => delete r.addPods('helper').serviceAccountName },
+  },
+  'token-not-mounted': {
+    error: {
+      'off on the pod': (r) => (r.pod.automountServiceAccountToken = false),
+      'off on the account': (r) => (r.account.automountServiceAccountToken = false),
+    },
+    silent: {
+      'a pod that overrides its account': (r) => {
+        r.account.automountServiceAccountToken = false;
+        r.pod.automountServiceAccountToken = true;
+      },
+      'a projected token': (r) => {
+        r.pod.automountServiceAccountToken = false;
+        r.pod.volumes.push({ name: 'token', projected: { sources: [{ serviceAccountToken: { path: 'token' } }] } });
+      },
+      'an account without roles': (r) => {
+        r.add(object('v1', 'ServiceAccount', 'helper', { automountServiceAccountToken: false }));
+        r.addPods('helper').serviceAccountName = 'helper';
+      },
+    },
+  },
+};
