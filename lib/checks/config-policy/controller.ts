@@ -2,7 +2,7 @@ import { parseImage } from '../../manifests/image';
 import { idOf, type KubeObject } from '../../manifests/object';
 import type { ObjectSet } from '../../manifests/object-set';
 import { rightsOf } from '../../rbac/evaluator';
-import { describePermission, type Permission } from '../../rbac/permission';
+import { covers, describePermission, type Permission } from '../../rbac/permission';
 import { demandsOf, type Call } from '../../schemas/config-policy/calls';
 import { policyKinds, SHARED_NAMESPACE, SHARED_NAMESPACE_FLAG } from '../../schemas/config-policy/policy';
 import { memoize, unique } from '../../values/json';
@@ -100,7 +100,8 @@ export const rightsMissing: Rule = {
       const rights = pods && rightsOf(set, pods.account);
       if (!pods || !rights || rights.unknownRoles.length > 0 || rights.permissions.length === 0) continue;
       // A selector's namespaces are not known, so a right in any of them may be the one that is meant.
-      const allowed = (it: Permission) => (it.namespace ? rights.can(it) : rights.canSomewhere(it));
+      const allowed = (it: Permission) =>
+        it.namespace ? rights.can(it) : rights.permissions.some((grant) => covers(grant, it));
       for (const demand of demandsOf(policy)) {
         const missing = ('calls' in demand ? demand.calls : [])
           .flatMap((call) => permissionFor(call, set))

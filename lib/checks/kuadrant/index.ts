@@ -1,5 +1,5 @@
 import type { Rule } from '../rule';
 import { rateWindow, secondResource, thinCrd } from './resources';
-import { fixedName } from './wiring';
+import { fixedName, gatewayBlocked } from './wiring';
 
-export const kuadrantRules: readonly Rule[] = [fixedName, secondResource, rateWindow, thinCrd];
+export const kuadrantRules: readonly Rule[] = [fixedName, gatewayBlocked, secondResource, rateWindow, thinCrd];

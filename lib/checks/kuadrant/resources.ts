@@ -1,7 +1,9 @@
 import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
 import { heldCrd } from '../custom-resources/crds';
+import type { Schema } from '../../manifests/crd';
 import { kindOf, kinds } from '../../manifests/kinds';
 import { idOf } from '../../manifests/object';
+import { sameNamespace } from '../../manifests/object-set';
 import { childPath, isMap } from '../../values/json';
 import { isPending } from '../../values/late';
 import type { Rule } from '../rule';
@@ -14,10 +16,10 @@ export const secondResource: Rule = {
   fix: 'Keep one Kuadrant resource for each cluster. kuadrant() emits one unless `resource` is false.',
   *check(set) {
     const [first, ...others] = set.of(KUADRANT);
-    for (const object of first ? others : []) {
-      // Without a namespace, it may be the same object.
-      const { name, namespace = first?.metadata.namespace } = object.metadata;
-      if (!first || (name === first.metadata.name && namespace === (first.metadata.namespace ?? namespace))) continue;
+    if (!first) return;
+    for (const object of others) {
+      const { name, namespace } = object.metadata;
+      if (name === first.metadata.name && sameNamespace(namespace, first.metadata.namespace)) continue;
       yield {
         object,
         path: '',
@@ -53,15 +55,20 @@ export const rateWindow: Rule = {
   },
 };
 
+function acceptsAnything(root: Schema | undefined): boolean {
+  const spec = root?.properties?.spec;
+  return !spec || (!spec.properties && !!spec['x-kubernetes-preserve-unknown-fields']);
+}
+
 export const thinCrd: Rule = {
   id: 'kuadrant-thin-crd',
-  level: 'warning',
+  level: 'error',
   fix: "Use the CRD of the release, or `crds: 'existing'`.",
   *check(set) {
     for (const object of set.of<CustomResourceDefinition>(kinds.CustomResourceDefinition)) {
       if (!/(^|\.)kuadrant\.io$/.test(object.spec?.group)) continue;
       const index = object.spec.versions?.findIndex(
-        ({ storage, schema }) => storage && !schema?.openAPIV3Schema?.properties?.spec?.properties,
+        ({ storage, schema }) => storage && acceptsAnything(schema?.openAPIV3Schema as Schema | undefined),
       );
       if (!(index >= 0)) continue;
       const message =

@@ -3,6 +3,7 @@ import { kinds } from '../../manifests/kinds';
 import { idOf } from '../../manifests/object';
 import type { ObjectSet } from '../../manifests/object-set';
 import { isPending } from '../../values/late';
+import { policyShutting } from '../graph/network-policies';
 import { optionsOf, podsIn, portsOf, type Pods } from '../graph/pods';
 import type { Rule } from '../rule';
 import { KUADRANT } from './resources';
@@ -53,9 +54,23 @@ export const fixedName: Rule = {
       }
     }
     const portal = set.of<WithPortal>(KUADRANT).find(({ spec }) => spec?.components?.developerPortal?.enabled === true);
-    for (const pods of portal ? podsWith(set, 'RELATED_IMAGE_DEVELOPERPORTAL') : []) {
-      if (!portal || set.find(kinds.ServiceAccount, PORTAL_ACCOUNT, pods.namespace)) continue;
+    if (!portal) return;
+    for (const pods of podsWith(set, 'RELATED_IMAGE_DEVELOPERPORTAL')) {
+      if (set.find(kinds.ServiceAccount, PORTAL_ACCOUNT, pods.namespace)) continue;
       yield lacks(pods, `runs the portal of ${idOf(portal)} as account ${PORTAL_ACCOUNT}, which nothing here creates`);
+    }
+  },
+};
+
+export const gatewayBlocked: Rule = {
+  id: 'kuadrant-gateway-blocked',
+  level: 'warning',
+  fix: "Admit the gateways' pods to that port. `networkPolicy: true` does.",
+  *check(set, context) {
+    for (const { pods, service, port } of context.partial ? [] : gatewayCalls(set)) {
+      const object = policyShutting(set, pods, port);
+      const message = `shuts port ${port} of ${idOf(pods.object)}, which gateways call through Service ${service}`;
+      if (object) yield { object, path: 'spec.ingress', message };
     }
   },
 };

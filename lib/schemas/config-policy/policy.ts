@@ -103,7 +103,9 @@ export function plainSecretsIn({ definition, templated }: Template): string[] {
   if (!targets(definition, kinds.Secret)) return [];
   const computed = new Set(templated);
   const plain = (value: unknown) => !!value && !computed.has(textAt(value));
-  return ['data', 'stringData'].filter((field) => Object.values(mapAt(definition[field])).some(plain));
+  // The whole map may be one template, or one late value.
+  const valuesIn = (field: unknown) => (isMap(field) ? Object.values(field) : [field]);
+  return ['data', 'stringData'].filter((field) => valuesIn(definition[field]).some(plain));
 }
 
 /** The field of a whole manifest that is left to another writer, and that `mustonlyhave` would reset. */
