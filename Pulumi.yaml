@@ -1,7 +1,5 @@
 name: operator-constructs-example
-description: The sample operator and one of its Greeters. Run `npm run build` first, and load the sample's image.
-runtime:
-  name: nodejs
-  options:
-    tsconfig: tsconfig.json
+description: The sample operator and one of its Greeters
+runtime: nodejs
+# A file, not its folder: for a folder, Pulumi would run the entry point in package.json.
 main: examples/pulumi/index.ts

@@ -2,7 +2,7 @@ import { program } from '../../examples/pulumi/program';
 import { Greeter } from '../../examples/sample-operator/operator';
 import { cluster } from '../support/kind';
 import { loadSampleImage } from '../support/sample';
-import { changesOf, createStack, live } from './stack';
+import { changesOf, createStack, live, removeStacks } from './stack';
 
 // One stack lives through these tests, in their order.
 
@@ -26,6 +26,9 @@ beforeAll(async () => {
   loadSampleImage(cluster);
   stack = await createStack('lifecycle', program);
 });
+
+// The sample's pod webhook covers the whole cluster.
+afterAll(() => stack.destroy().finally(removeStacks));
 
 test('a preview on an empty cluster lists every object and creates none', async () => {
   const { stdout, changeSummary } = await stack.preview();

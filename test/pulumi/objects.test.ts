@@ -5,7 +5,7 @@ import * as pulumi from '@pulumi/pulumi';
 import { defineCrd } from 'operator-constructs';
 import { Resources } from 'operator-constructs/pulumi';
 import { cluster } from '../support/kind';
-import { changesOf, createStack, live } from './stack';
+import { changesOf, createStack, live, removeStacks } from './stack';
 
 const namespace = 'objects';
 const Policy = defineCrd({ group: 'pulumi.test', kind: 'Policy' });
@@ -41,6 +41,8 @@ beforeAll(async () => {
   stack = await createStack('objects', program);
 });
 
+afterAll(removeStacks);
+
 test('a preview copes with an unknown value, and up fills it in', async () => {
   expect((await stack.preview()).stdout).toContain('second-ConfigMap/objects/settings');
   await stack.up();
@@ -63,7 +65,7 @@ test('changed data replaces only its ConfigMap and Secret, and subjects that oth
 });
 
 test('the state holds no value of a Secret in clear, wrapped or not, even with the component exported', async () => {
-  const state = readState();
+  const state = readFileSync(join(stack.workspace.workDir, '.pulumi/stacks/test/objects.json'), 'utf8');
   expect(live('policy', 'wraps', namespace).spec.templates[0].objectDefinition.stringData.key).toBe('wrapped-password');
   expect(state).toContain('second-Policy/objects/wraps');
   for (const value of ['plain-password-v2', 'late-password', 'wrapped-password']) {
@@ -81,6 +83,33 @@ test('a status from an earlier generation does not count as ready', async () => 
   expect((await stack.up()).summary.result).toBe('succeeded');
 });
 
-function readState() {
-  return readFileSync(join(stack.workspace.workDir, '.pulumi/stacks/test/objects.json'), 'utf8');
-}
+test("an object that another tool owns is taken over in place by one forced up, and stays Pulumi's", async () => {
+  const settings = (owner) => object('v1', 'ConfigMap', 'chart', { data: { owner } });
+  cluster.kubectl(['create', '--field-manager=helm', '-f', '-'], JSON.stringify(settings('helm')));
+  const { uid } = live('configmap', 'chart', namespace).metadata;
+  const other = await createStack('take-over', () => void new Resources('chart', [settings('pulumi')]));
+  await expect(other.up()).rejects.toThrow(/conflict|already exists/);
+
+  const forced = { PULUMI_K8S_UPSERT_EXISTING_OBJECTS: 'true', PULUMI_K8S_ENABLE_PATCH_FORCE: 'true' };
+  const usual = other.workspace.envVars;
+  other.workspace.envVars = { ...usual, ...forced };
+  await other.up();
+  other.workspace.envVars = usual;
+  expect(live('configmap', 'chart', namespace)).toMatchObject({ metadata: { uid }, data: { owner: 'pulumi' } });
+  expect(changesOf(await other.up())).toEqual({});
+});
+
+test('a custom resource that moves to another version of its kind is updated, not deleted', async () => {
+  const crd = defineCrd({ group: 'pulumi.test', kind: 'Note' });
+  const [v1] = crd.spec.versions;
+  const twoVersions = { ...crd, spec: { ...crd.spec, versions: [v1, { ...v1, name: 'v2', storage: false }] } };
+  let apiVersion = 'pulumi.test/v1';
+  const notes = await createStack('versions', () => {
+    new Resources('notes', [twoVersions, object(apiVersion, 'Note', 'note', { spec: {} })]);
+  });
+  await notes.up();
+  const { uid } = live('note', 'note', namespace).metadata;
+  apiVersion = 'pulumi.test/v2';
+  expect(changesOf(await notes.up())).toEqual({ update: 1 });
+  expect(live('note', 'note', namespace).metadata.uid).toBe(uid);
+});

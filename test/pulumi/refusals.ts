@@ -16,6 +16,7 @@ const cases = {
   image: (name) => operator(name, { images: { agent: output('Hunter 2') } }),
   absent: (name) => operator(name, { annotations: { note: output(undefined) } }),
   stringified: (name) => resources(name, 'ConfigMap', { data: { a: output('a').apply(() => `${output('b')}`) } }),
+  encoded: (name) => resources(name, 'Secret', { stringData: { a: output(undefined) } }),
   checked: (name) => resources(name, 'ConfigMap', { metadata: { labels: { a: output('not valid') } } }),
   hidden: (name) => resources(name, 'ConfigMap', { metadata: { labels: { a: secret('hunter 2') } } }),
 };
@@ -31,14 +32,13 @@ async function main() {
     if (type.startsWith('kubernetes:')) current.registered++;
     return { id: name, state: inputs };
   };
-  await pulumi.runtime.setMocks({ newResource, call: () => ({}) });
   for (const [name, program] of Object.entries(cases)) {
     report[name] = current = { errors: [], registered: 0 };
+    await pulumi.runtime.setMocks({ newResource, call: () => ({}) });
     program(name);
     await new Promise((resolve) => process.once('beforeExit', () => setImmediate(resolve)));
   }
   console.log(JSON.stringify(report));
-  process.removeAllListeners('exit');
 }
 
 void main();

@@ -6,7 +6,9 @@ import { LocalWorkspace } from '@pulumi/pulumi/automation';
 import { cluster } from '../support/kind';
 
 const dir = mkdtempSync(join(tmpdir(), 'pulumi-'));
-afterAll(() => rmSync(dir, { recursive: true }));
+
+/** Deletes the state of this file's stacks. */
+export const removeStacks = () => rmSync(dir, { recursive: true });
 
 /** A stack of the real engine, with its state in a temporary folder and this run's cluster as the default one. */
 export function createStack(name, program) {

@@ -6,6 +6,9 @@ import widgets, { Widget } from '../../examples/widgets/operator';
 import { attempt, deploy, valueOf } from '../pulumi/mocks';
 
 const quiet = { onWarning() {} };
+
+// A registration that fails never ends, so a fault would otherwise take minutes to show.
+jest.setTimeout(30_000);
 const object = (apiVersion, kind, name, body = {}, namespace = 'apps') => ({
   apiVersion,
   kind,
@@ -67,10 +70,10 @@ describe('resources', () => {
   });
 
   test('a custom resource that moves to another version of its kind stays the same resource', async () => {
-    const customKinds = { ...Widget, spec: { ...Widget.spec } };
+    const crd = { ...Widget, spec: { ...Widget.spec } };
     const [first] = Widget.spec.versions;
-    customKinds.spec.versions = [first, { ...first, name: 'v0', storage: false }];
-    const { find } = await deploy(() => operator({ crds: [customKinds], extraObjects: [widget()] }));
+    crd.spec.versions = [first, { ...first, name: 'v0', storage: false }];
+    const { find } = await deploy(() => operator({ crds: [crd], extraObjects: [widget()] }));
     expect(find('Widget').opts.aliases).toEqual([{ type: 'kubernetes:example.com/v0:Widget' }]);
   });
 
@@ -78,6 +81,15 @@ describe('resources', () => {
     const { error, resources } = await attempt(() => operator({ namespace: 'No', labels: { a: 'b c' } }));
     expect(error.message).toMatch(/has 2 problems:\n.*namespace.*\n.*labels\.a/);
     expect(resources).toEqual([]);
+  });
+
+  test('plain objects are checked, unless the finding is waived', async () => {
+    const given = deployment('app');
+    given.spec.selector.matchLabels.app = 'other';
+    const { error } = await attempt(() => new Resources('r', [given], quiet));
+    const [, rule] = /Deployment\/apps\/app spec\.selector.*\[([\w-]+)\]/.exec(error.message);
+    const waive = [{ rule, reason: 'A transformation mends it.' }];
+    expect((await deploy(() => new Resources('r', [given], { waive, ...quiet }))).objects).toEqual([given]);
   });
 
   test('an operator that was not called, or an Output of an install, is refused', async () => {
@@ -139,9 +151,8 @@ describe('waiting', () => {
   });
 
   test('a Service is not awaited if no pod of the install will back it', async () => {
-    const skips = async (settings) =>
-      annotation((await deploy(() => operator(settings))).find('Service', 'widgets-webhook'), 'skipAwait');
-    expect(await skips({})).toBeUndefined();
+    const backed = (await deploy(() => operator())).find('Service', 'widgets-webhook');
+    expect(annotation(backed, 'skipAwait')).toBeUndefined();
     const service = object('v1', 'Service', 's', { spec: { selector: { app: 'later' }, ports: [{ port: 80 }] } });
     const idle = { ...deployment('later'), spec: { ...deployment('later').spec, replicas: 0 } };
     const { find } = await deploy(() => new Resources('r', [service, idle], quiet));

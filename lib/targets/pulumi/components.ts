@@ -2,7 +2,7 @@ import type { apps, core } from '@pulumi/kubernetes';
 import * as pulumi from '@pulumi/pulumi';
 import { componentFor } from '../../install/identity';
 import { isInstall, type Install } from '../../install/install';
-import { plainInstall } from '../../install/plain';
+import { plainInstall, type ListOptions } from '../../install/plain';
 import type { RenderOptions } from '../../install/render';
 import { judge, printOnce, refuse, subjectOf } from '../../install/verdict';
 import { isRetained } from '../../manifests/gitops';
@@ -34,7 +34,7 @@ export interface OperatorOptions extends pulumi.ComponentResourceOptions, Render
 }
 
 /** Options of `Resources`. */
-export type ResourcesOptions = OperatorOptions;
+export interface ResourcesOptions extends OperatorOptions, ListOptions {}
 
 /** What `Operator` and `Resources` have in common. */
 export abstract class InstallComponent extends pulumi.ComponentResource {
@@ -53,7 +53,12 @@ export abstract class InstallComponent extends pulumi.ComponentResource {
 
     // Children wait for their parent, and it waits for its inputs, so a bad late value stops the install as a whole.
     const late = lateValuesOf(install);
-    super(`operator-constructs:index:${type}`, name, late.size > 0 ? { valid: validated(install, late) } : {}, options);
+    super(
+      `operator-constructs:index:${type}`,
+      name,
+      late.size > 0 ? { lateValues: validated(install, late) } : {},
+      options,
+    );
 
     const provider = this.getProvider('kubernetes:core/v1:Namespace');
     const cluster = clusterFor(provider);
@@ -157,8 +162,8 @@ export class Operator extends InstallComponent {
 
 /** Plain objects in a Pulumi program, such as an application team's flags, ordered and checked like an install. */
 export class Resources extends InstallComponent {
-  constructor(name: string, objects: readonly Manifest[], options: ResourcesOptions = {}) {
-    super('Resources', name, plainInstall(name, objects), options);
+  constructor(name: string, objects: readonly Manifest[], { waive, ...options }: ResourcesOptions = {}) {
+    super('Resources', name, plainInstall(name, objects, { waive }), options);
     this.registerOutputs({});
   }
 }

@@ -10,9 +10,12 @@ import { STRINGIFIED } from '../../values/shape';
 /** The Output for each text of an install that holds a placeholder. */
 export type LateValues = ReadonlyMap<string, pulumi.Output<unknown>>;
 
-export function lateValuesOf({ objects }: Install): LateValues {
+// The checks compare the objects with what is known about them, which names the same namespace.
+const judged = ({ objects, draft }: Install) => ({ objects, context: draft.context, waivers: draft.waivers });
+
+export function lateValuesOf(install: Install): LateValues {
   const outputs = new Map<string, pulumi.Output<unknown>>();
-  findStrings(anyLateValues() ? objects : [], (text) => {
+  findStrings(anyLateValues() ? judged(install) : [], (text) => {
     if (isPending(text) && !outputs.has(text)) outputs.set(text, pulumi.output(resolveLeaf(text)));
     return false;
   });
@@ -24,8 +27,10 @@ export function validated(install: Install, late: LateValues): pulumi.Output<tru
   const all = pulumi.all([...late.values()]);
   return all.apply(async (values) => {
     const known = new Map([...late.keys()].map((text, index) => [text, values[index]]));
-    const objects = mapStrings(install.objects, (text) => (known.has(text) ? known.get(text) : text)) as KubeObject[];
-    const problems = problemsIn(install, objects, await pulumi.isSecret(all));
+    const fill = (text: string) => (known.has(text) ? known.get(text) : text);
+    const { objects, ...about } = mapStrings(judged(install), fill) as ReturnType<typeof judged>;
+    const informed = { ...install, draft: { ...install.draft, ...about } };
+    const problems = problemsIn(informed, objects, await pulumi.isSecret(all));
     refuse([{ subject: subjectOf(install), problems }]);
     return true as const;
   });
