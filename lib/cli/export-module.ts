@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isInstall, type Install } from '../install/install';
 import type { Settings } from '../settings/settings';
@@ -28,14 +28,19 @@ async function loadJavaScript(path: string): Promise<Exports> {
 
 /** Loads TypeScript with the user's own tsx or ts-node, or else with Node itself where it can. */
 async function loadTypeScript(path: string, here: string): Promise<Exports> {
-  const installed = (name: string) => find(path, name) ?? find(here, name);
+  const installed = (name: string) => find(path, name) ?? find(here, name) ?? find(__filename, name);
   const require = createRequire(path);
   const [tsx, tsNode] = [installed('tsx/cjs/api'), installed('ts-node')];
   if (tsx) (require(tsx) as { register(): void }).register();
   else if (tsNode) {
     // Its `require` hook refuses a package of type "module" unless told to compile that to CommonJS.
-    const options = { transpileOnly: true, experimentalResolver: true, moduleTypes: { '/**/*': 'cjs' } };
-    (require(tsNode) as { register(options: object): void }).register({ ...options, cwd: resolve(path, '..') });
+    (require(tsNode) as { register(options: object): void }).register({
+      cwd: dirname(path),
+      transpileOnly: true,
+      experimentalResolver: true,
+      moduleTypes: { '/**/*': 'cjs' },
+      compilerOptions: { module: 'commonjs', moduleResolution: 'node', verbatimModuleSyntax: false },
+    });
   } else if (!(process.features as { typescript?: unknown }).typescript) {
     throw new Error(
       'it is TypeScript, which this Node cannot load. Install tsx or ts-node, or pass compiled JavaScript.',

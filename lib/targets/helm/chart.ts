@@ -8,7 +8,8 @@ import { fileNames } from '../file-names';
 import { GENERATED, RECORD } from '../folder';
 import { helpersFor } from './helpers';
 import { imageKeys } from './images';
-import { notesOf, readme, valuesFile } from './manual';
+import { readme, valuesFile } from './manual';
+import { dutiesOf, notesOf } from './notes';
 import { REVISION } from './objects';
 import type { Plan } from './plan';
 import { goLiteral, Printer } from './print';
@@ -36,7 +37,7 @@ const objectIn = (node: unknown): JsonMap =>
 function namesOf(nodes: readonly unknown[]): string[] {
   const named = nodes.map(objectIn).map(({ apiVersion, kind, metadata }) => {
     const [name, namespace] = ['name', 'namespace'].map((key) => objectIn(valueAt(metadata, [key])));
-    const head = inNamespace({ apiVersion, kind, metadata: { name, namespace } }, 'namespace');
+    const head = inNamespace({ apiVersion, kind, metadata: { name, namespace } }, 'NAMESPACE');
     return mapStrings(head, (text) => text.replace(`-${REVISION}`, '')) as KubeObject;
   });
   return fileNames(named);
@@ -75,7 +76,7 @@ function templateFiles(plan: Plan, chart: string, notes: readonly string[], shel
     add('templates/validate.yaml', ['{{- /* Refuses what the schema cannot. It renders nothing. */}}', ...checks]);
   add('templates/NOTES.txt', [
     `${chart} is installed as the release {{ .Release.Name }}.`,
-    ...notes.map((note) => printer.text(`- ${note}`)),
+    ...[...dutiesOf(plan.install), ...notes].map((note) => printer.text(`- ${note}`)),
   ]);
 
   const aliases = [...printer.aliases].map(([name, body]) => `{{- define "${name}" -}}\n{{- ${body} -}}\n{{- end -}}`);

@@ -5,7 +5,7 @@ import type { ListForwarding, MapForwarding } from '../../settings/forwarding';
 import { defined, mapStrings, own, unlessEmpty, type JsonMap } from '../../values/json';
 import { chartObjects, mainContainerPath, type Objects } from './objects';
 import { Slot, valueAt, withNode, type Call } from './tree';
-import { offers, probe, type Field } from './values';
+import { FORWARDED, offers, probe, type Field } from './values';
 import { vary, type Variant } from './vary';
 
 const MARK = 'zzmark';
@@ -24,13 +24,13 @@ function ownEntries(sent: string, { encoding }: MapForwarding | ListForwarding, 
 
 /** The tree with the flags and variables that carry settings to runtime pods, each there while it has something to carry. */
 export function withForwarding(tree: unknown, objects: Objects, install: Install, offered: readonly Field[]): unknown {
-  const fields = (['labels', 'annotations', 'imagePullSecrets'] as const)
-    .filter((field) => offers(offered, field) || offers(offered, 'runtimePods', field))
-    .map((field) => {
+  const fields = FORWARDED.filter((field) => offers(offered, field) || offers(offered, 'runtimePods', field)).map(
+    (field) => {
       const given = install.settings[field];
       const mark = field === 'imagePullSecrets' ? [...Object.values(given ?? {}), MARK] : { ...given, [MARK]: MARK };
       return { field, marked: chartObjects(probe(install, [field], mark)) };
-    });
+    },
+  );
 
   return install.components.reduce((current, component) => {
     const path = component.runtimePods && mainContainerPath(install, component);

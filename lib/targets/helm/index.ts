@@ -45,12 +45,14 @@ export function writeHelmChart(
   options: HelmChartOptions = {},
 ): ExportResult {
   const { name, version, check } = shape.read('the options of the chart', optionsShape, options);
-  const usual: unknown = typeof operator === 'function' ? operator({}) : undefined;
-  if (!isInstall(usual)) {
+  const unset: unknown = typeof operator === 'function' ? operator({}) : undefined;
+  if (!isInstall(unset)) {
     throw new TypeError(
       'a chart needs a function from settings to one install, such as `(settings) => operator(settings)`.',
     );
   }
+  // A release always has a namespace, so the operator need not have one of its own.
+  const usual = unset.problems.some(({ path }) => path === 'namespace') ? operator({ namespace: 'default' }) : unset;
   refuse(prepare([usual], options).failures);
   const ownName =
     usual.name

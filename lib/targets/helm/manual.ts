@@ -1,22 +1,20 @@
 import { parseImage } from '../../manifests/image';
-import { podTemplateOf } from '../../manifests/workloads';
 import { toYaml } from '../../manifests/yaml-write';
-import { childPath, defined, groupBy, type JsonMap } from '../../values/json';
+import { defined, groupBy, type JsonMap } from '../../values/json';
 import { GENERATED } from '../folder';
 import { imageKeys } from './images';
-import { leftOut, workloadOf } from './objects';
+import { mainContainerPath, chartObjects, workloadOf } from './objects';
+import { dutiesOf } from './notes';
 import type { Plan } from './plan';
-import { inNamespace, same, valueAt } from './tree';
-import { isScalable, probe, withoutValues, type Field, type ValueName } from './values';
+import { readable, same, valueAt } from './tree';
+import { FORWARDED, isScalable, pathOf, probe, withoutValues, type Field, type ValueName } from './values';
 
-// What a chart says about itself: its values file, its README and its notes.
+// What a chart says about itself: its values file and its README.
 
 const ABOUT: Record<ValueName | 'pod' | 'components' | 'runtimePods', string> = {
-  labels: 'Labels for every object and pod, and for the pods that the operator launches if it can pass them on.',
-  annotations:
-    'Annotations for every object and pod, and for the pods that the operator launches if it can pass them on.',
-  imagePullSecrets:
-    'Names of pull secrets for every pod, and for the pods that the operator launches if it can pass them on.',
+  labels: 'Labels for every object and pod.',
+  annotations: 'Annotations for every object and pod.',
+  imagePullSecrets: 'Names of pull secrets for every pod.',
   replicas: 'Replicas of each Deployment, or "autoscaled" to leave them to an autoscaler.',
   resources: "Requests and limits of each main container, laid over the operator's own. null removes one.",
   pod: "Laid over every pod's spec.",
@@ -34,6 +32,18 @@ const ABOUT: Record<ValueName | 'pod' | 'components' | 'runtimePods', string> = 
     'Values for one component, which win over those for all: labels, annotations, imagePullSecrets, replicas, resources, pod.',
 };
 
+function about(key: keyof typeof ABOUT, { install: { settings, components } }: Plan): string {
+  if (key === 'crds' && settings.crds === 'existing') return 'This chart holds no CRDs, so they must be "existing".';
+  const launchers = components.flatMap(({ runtimePods }) => runtimePods ?? []);
+  if (launchers.length === 0 || !FORWARDED.some((each) => each === key)) return ABOUT[key];
+  const reach = launchers.every((ways) => key in ways)
+    ? 'also reach'
+    : launchers.some((ways) => key in ways)
+      ? 'reach only some of'
+      : 'cannot reach';
+  return `${ABOUT[key]} They ${reach} the pods that the operator launches.`;
+}
+
 const TYPES: Partial<Record<ValueName, string>> = {
   imagePullSecrets: 'list',
   tolerations: 'list',
@@ -44,33 +54,7 @@ const TYPES: Partial<Record<ValueName, string>> = {
   crds: 'string',
 };
 
-const pathOf = ({ path }: Field) => path.reduce<string>(childPath, '');
-const shown = <T>(value: T) => inNamespace(value, 'RELEASE-NAMESPACE');
-const commented = (value: unknown) => toYaml(shown(value)).trimEnd().replace(/^/gm, '# ');
-
-/** What the chart leaves out or cannot do, a sentence each. */
-export function notesOf({ install, withheld, baked, refusals, templates, pinned }: Plan): string[] {
-  const absent = leftOut(install).map(({ kind, metadata: { name } }) => {
-    if (kind !== 'Namespace')
-      return `Left out ${kind}/${name}, as Helm cannot install it with its CRD. Apply it once the operator is ready.`;
-    const own = name === install.namespace;
-    return `Left out ${own ? 'the Namespace' : `Namespace/${name}`}. Create it first${own ? ', or install with --create-namespace' : ''}.`;
-  });
-  const ignored = baked.filter(({ mode }) => mode === 'fixed');
-  const stays = !pinned && install.namespace === shown(install.namespace) && Object.keys(templates).length > 0;
-  return shown([
-    ...absent,
-    ...(stays
-      ? [`The module sets the namespace, so the objects go to "${install.namespace}" whatever the release's is.`]
-      : []),
-    ...ignored.map(({ key }) => `The value ${key} has no effect, because the module sets or drops it.`),
-    ...[...groupBy(withheld, ({ where }) => where)].map(
-      ([where, group]) =>
-        `The chart does not take ${group.map(({ field }) => pathOf(field)).join(', ')}: a template cannot follow the effect on ${where}. Set it in the module.`,
-    ),
-    ...refusals.filter(({ when }) => when.helper !== 'replicated').map(({ message }) => `The chart ${message}`),
-  ]);
-}
+const commented = (value: unknown) => toYaml(readable(value)).trimEnd().replace(/^/gm, '# ');
 
 /** The number of replicas that it makes no difference to ask for, if there is one. */
 function usualReplicas({ install, offered }: Plan): unknown {
@@ -81,11 +65,13 @@ function usualReplicas({ install, offered }: Plan): unknown {
 }
 
 function ownDefaults({ install }: Plan) {
+  const objects = chartObjects(install);
   const entries = install.components.map((component) => {
     const workload = workloadOf(install, component);
-    const main = workload && podTemplateOf(workload)?.spec.containers.find(({ name }) => name === component.container);
+    const main = mainContainerPath(install, component);
+    const resources = (main && valueAt(objects, [...main, 'resources'])) ?? {};
     const replicas = isScalable(component) ? valueAt(workload, ['spec', 'replicas']) : undefined;
-    return [component.name, { ...(replicas !== undefined && { replicas }), resources: main?.resources ?? {} }] as const;
+    return [component.name, { ...(replicas !== undefined && { replicas }), resources }] as const;
   });
   return Object.fromEntries(entries);
 }
@@ -109,7 +95,7 @@ export function valuesFile(plan: Plan): string {
   };
 
   const sections = [...groupBy(offered, ({ path }) => path[0] as keyof typeof ABOUT)].map(([key, fields]) => {
-    const head = `# ${ABOUT[key]}`;
+    const head = `# ${about(key, plan)}`;
     const own = baked.find((each) => each.key === key);
     if (own?.mode === 'fixed') return `${head}\n# It has no effect: the module sets or drops it.\n# ${key}:`;
     // An empty default would count as given, and so replace the module's own.
@@ -125,7 +111,8 @@ export function valuesFile(plan: Plan): string {
 }
 
 const cell = (text: string) => text.replaceAll('|', '\\|');
-const code = (value: unknown) => cell(`\`${typeof value === 'string' ? shown(value) : JSON.stringify(shown(value))}\``);
+const code = (value: unknown) =>
+  cell(`\`${typeof value === 'string' ? readable(value) : JSON.stringify(readable(value))}\``);
 const table = (head: readonly string[], rows: readonly (readonly string[])[]) =>
   [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
 
@@ -137,25 +124,24 @@ export function readme(plan: Plan, chart: string, notes: readonly string[]): str
     .map((field) => {
       const { path, name } = field;
       const set = name === 'crds' && install.settings.crds !== 'existing' ? undefined : valueAt(install.settings, path);
-      const about =
+      const meaning =
         path[0] === 'runtimePods' && name !== 'omit'
           ? `More \`${name}\` for the pods that the operator launches.`
-          : ABOUT[name];
+          : about(name, plan);
       const value = set ?? defaults[name];
-      return [code(pathOf(field)), TYPES[name] ?? 'map', value === undefined ? '' : code(value), about];
+      return [code(pathOf(field)), TYPES[name] ?? 'map', value === undefined ? '' : code(value), meaning];
     });
   const components = Object.entries(ownDefaults(plan)).map(([name, { replicas, resources }]) => [
     code(name),
     replicas === undefined ? '' : code(replicas),
     code(resources),
   ]);
-  const needs = install.prerequisites.map(({ name }) => name);
   return `${[
     `<!-- ${GENERATED} -->`,
     `# ${chart}`,
-    `Installs the ${install.name} operator.${needs.length > 0 ? ` The cluster needs ${needs.join(' and ')} first.` : ''}`,
+    `Installs the ${install.name} operator.`,
     `\`\`\`sh\nhelm install ${chart} . --namespace ${pinned ?? chart} --create-namespace\n\`\`\``,
-    notes.map((note) => `- ${note}`).join('\n'),
+    [...dutiesOf(install), ...notes].map((note) => `- ${note}`).join('\n'),
     '## Values',
     table(['Value', 'Type', 'Default', 'Meaning'], [...values, ['`components.NAME`', 'map', '', ABOUT.components]]),
     '## Components',

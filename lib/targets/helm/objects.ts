@@ -13,6 +13,10 @@ export type Objects = Record<string, KubeObject>;
 
 export const REVISION = embed({ helper: 'revision' });
 
+/** `Kind/name`, for messages. A Job's has no revision. */
+export const nameOf = ({ kind, metadata }: KubeObject): string =>
+  `${kind}/${metadata.name.replace(`-${REVISION}`, '')}`;
+
 /** The objects with which `helm install` would fail: Namespaces, and resources of the operator's own kinds. */
 export function leftOut({ objects, draft }: Install): KubeObject[] {
   const set = new ObjectSet(objects, draft.context.customKinds);

@@ -4,12 +4,12 @@ import type { ReadSettings } from '../../settings/read';
 import { childPath, groupBy, own, unique, type JsonMap } from '../../values/json';
 import { ProblemsError } from '../../values/problem';
 import { effective, learnBaked, type Baked, type Operator } from './baked';
-import { chartObjects } from './objects';
+import { chartObjects, nameOf } from './objects';
 import { answer, predict } from './predict';
 import { guardsOf, replicaRefusals, type Guard, type Refusal } from './refusals';
 import { ROUNDS, sampleOf } from './samples';
 import { templatesOf } from './template';
-import { differences, inNamespace, NAMESPACE, same } from './tree';
+import { differences, inNamespace, NAMESPACE, readable, same } from './tree';
 import { fieldsOf, valuesFrom, type Field, type Values } from './values';
 import { vary } from './vary';
 
@@ -42,7 +42,7 @@ function mismatch(draft: Draft, operator: Operator, namespace: string, values: V
   if (same(predicted, expected)) return undefined;
   const [[[id = '', ...path]] = [[]]] = [...differences(predicted, expected), ...differences(expected, predicted)];
   const object = own(expected, String(id));
-  return `${object ? `${object.kind}/${object.metadata.name}` : id} ${path.reduce<string>(childPath, '')}`.trim();
+  return `${object ? nameOf(object) : id} ${path.reduce<string>(childPath, '')}`.trim();
 }
 
 /** The values that the templates get wrong. They are tried in groups, since nearly always there is none. */
@@ -86,7 +86,7 @@ function planIn(operator: Operator, namespace: string): Plan {
     const where = mismatch(draft, operator, namespace);
     if (where) {
       const message = 'cannot be written as a template. Make the change with `patches`, or export a Kustomize base.';
-      throw new ProblemsError(`the chart of "${install.name}"`, [{ path: where, message }]);
+      throw new ProblemsError(`the chart of "${install.name}"`, [{ path: readable(where), message }]);
     }
     const found = misfits(draft, operator, install, namespace, offered);
     if (found.length === 0) return { ...draft, install, offered, withheld, guards: guardsOf(install, offered) };
@@ -119,7 +119,16 @@ function withSpecialCase(plan: Plan, operator: Operator, name: string): Plan {
 const MAX_NAMESPACE = 63;
 
 /** Works out a chart by calling the operator, and holds the result against it. `usual` is its install with no settings. */
-export function planOf(operator: Operator, usual: Install): Plan {
+export function planOf(module: Operator, usual: Install): Plan {
+  // A module that throws for some values refuses them, as `render` would.
+  const operator: Operator = (settings) => {
+    try {
+      return module(settings);
+    } catch (error) {
+      const message = error instanceof Error ? error.message : String(error);
+      return { ...usual, problems: [{ path: `the module, which throws "${message}"`, message }] };
+    }
+  };
   const home = usual.namespace ?? 'default';
   let plan = operator({ namespace: NAMESPACE }).problems.length === 0 ? planIn(operator, NAMESPACE) : undefined;
   const fits = (namespace: string) => !!plan && !mismatch(plan, operator, namespace);

@@ -7,6 +7,7 @@ import { unmetKeys } from '../../manifests/selectors';
 import { podSelectorOf } from '../../manifests/workloads';
 import { selectionsIn } from '../../settings/metadata';
 import { canonical, defined, own, type JsonMap } from '../../values/json';
+import { nameOf } from './objects';
 import { scaledComponents } from './template';
 import type { Call } from './tree';
 import { offers, probe, withoutValues, type Field } from './values';
@@ -26,7 +27,6 @@ export interface Guard {
 }
 
 const firstProblem = (install: Install) => judge(install).problems[0];
-const nameOf = ({ kind, metadata }: KubeObject) => `${kind}/${metadata.name}`;
 
 /** A refusal for each component that cannot have several replicas. */
 export function replicaRefusals(install: Install, offered: readonly Field[]): Refusal[] {

@@ -86,6 +86,9 @@ export function inNamespace<T>(node: T, namespace: string): T {
   return visit(node) as T;
 }
 
+/** The node as a person should read it. */
+export const readable = <T>(node: T): T => inNamespace(node, 'RELEASE-NAMESPACE');
+
 export type Path = readonly (string | number)[];
 
 export const valueAt = (root: unknown, path: Path): unknown =>

@@ -1,13 +1,14 @@
 import type { Install } from '../../install/install';
 import type { ReadSettings } from '../../settings/read';
-import { isMap, unlessEmpty, type JsonMap } from '../../values/json';
+import { childPath, isMap, unlessEmpty, type JsonMap } from '../../values/json';
 import { valueAt } from './tree';
 
 /** A chart's values, which are also settings. */
 export type Values = JsonMap;
 
 const POD = ['nodeSelector', 'tolerations', 'affinity', 'priorityClassName'] as const;
-const FORWARDED = ['labels', 'annotations', 'imagePullSecrets'] as const;
+/** The settings that go on to runtime pods. */
+export const FORWARDED = ['labels', 'annotations', 'imagePullSecrets'] as const;
 
 /** The last key of a value's path, which decides its form. */
 export type ValueName =
@@ -25,6 +26,8 @@ export interface Field {
   readonly path: readonly string[];
   readonly name: ValueName;
 }
+
+export const pathOf = ({ path }: Field): string => path.reduce<string>(childPath, '');
 
 export const isScalable = ({ kind }: { kind: string }): boolean => kind === 'Deployment' || kind === 'StatefulSet';
 

@@ -2,17 +2,14 @@ import type { Installable } from '../../install/install';
 import { installsIn } from '../../install/plain';
 import { prepare } from '../../install/render';
 import { refuse } from '../../install/verdict';
-import { idOf, type KubeObject } from '../../manifests/object';
+import { idOf } from '../../manifests/object';
 import { stageOf } from '../../manifests/order';
 import { toYaml, toYamlDocuments } from '../../manifests/yaml-write';
-import { own } from '../../values/json';
 import { fileNames } from '../file-names';
 import { GENERATED, syncFolder, type ExportOptions, type ExportResult } from '../folder';
+import { droppedAnnotations, kustomizeProblems } from './limits';
 
 export type { ExportOptions, ExportResult };
-
-const LOCAL = 'config.kubernetes.io/local-config';
-const isLocal = ({ metadata }: KubeObject) => (own(metadata.annotations, LOCAL) ?? 'false') !== 'false';
 
 /**
  * Writes a Kustomize base: one file for each object, and a `kustomization.yaml` that keeps them in apply order.
@@ -20,10 +17,7 @@ const isLocal = ({ metadata }: KubeObject) => (own(metadata.annotations, LOCAL) 
  */
 export function writeKustomizeBase(dir: string, install: Installable, options: ExportOptions = {}): ExportResult {
   const { set, failures } = prepare(installsIn(install), options);
-  const problems = set.all.filter(isLocal).map((object) => ({
-    path: idOf(object),
-    message: `has the annotation ${LOCAL}, so Kustomize would drop it without a word. Remove the annotation.`,
-  }));
+  const problems = set.all.flatMap(kustomizeProblems);
   if (set.all.length === 0 && failures.every((each) => each.problems.length === 0)) {
     problems.push({ path: '', message: 'it holds no objects, and Kustomize refuses an empty base. Add some.' });
   }
@@ -41,5 +35,8 @@ export function writeKustomizeBase(dir: string, install: Installable, options: E
   const notes = set.all
     .filter((object) => stageOf(object, set) === 'resources')
     .map((object) => `${idOf(object)} needs the operator running, so on a new cluster it takes a second apply.`);
-  return { ...syncFolder(dir, 'Kustomize base', files, options.check), notes };
+  return {
+    ...syncFolder(dir, 'Kustomize base', files, options.check),
+    notes: [...notes, ...droppedAnnotations(set.all)],
+  };
 }

@@ -1,0 +1,153 @@
+import fc from 'fast-check';
+import { parseImage } from '../../lib/manifests/image';
+import { awkwardStrings } from '../support/awkward-strings';
+import { HELMS } from '../support/helm';
+import { rendered } from '../support/objects';
+
+const idOf = ({ apiVersion, kind, metadata }) => `${apiVersion} ${kind} ${metadata.namespace} ${metadata.name}`;
+
+/** Objects by identity, with the hash or revision that ends a Job's name taken off. */
+export function byIdentity(objects) {
+  const unnumbered = (object) =>
+    object.kind === 'Job'
+      ? { ...object, metadata: { ...object.metadata, name: object.metadata.name.replace(/-([0-9a-f]{10}|1)$/, '') } }
+      : object;
+  const entries = objects.map(unnumbered).map((object) => [idOf(object), object]);
+  expect(new Set(entries.map(([id]) => id)).size).toBe(objects.length);
+  return Object.fromEntries(entries);
+}
+
+/** What `render` gives, less what a chart leaves out; or its error. */
+function expected(operator, settings) {
+  const own = operator({})
+    .objects.filter(({ kind }) => kind === 'CustomResourceDefinition')
+    .map(({ spec }) => spec.names.kind);
+  try {
+    return { objects: rendered(operator(settings)).filter(({ kind }) => kind !== 'Namespace' && !own.includes(kind)) };
+  } catch (error) {
+    if (error.name !== 'ProblemsError') throw error;
+    return { error: error.message };
+  }
+}
+
+/** Asserts that each Helm gives the objects of `render`, or refuses as it does. Returns whether they were accepted. */
+export function expectParity(chart, operator, namespace, values = {}) {
+  const wanted = expected(operator, { ...values, namespace });
+  for (const helm of HELMS) {
+    const got = helm.template(chart, namespace, values);
+    try {
+      if (!got.error !== !wanted.error) throw new Error(`helm: ${got.error ?? 'ok'}\nrender: ${wanted.error ?? 'ok'}`);
+      if (got.error) continue;
+      expect(got.stderr).toBe('');
+      const [actual, objects] = [byIdentity(got.objects), byIdentity(wanted.objects)];
+      expect(Object.keys(actual).sort()).toEqual(Object.keys(objects).sort());
+      for (const id of Object.keys(objects)) expect(actual[id]).toEqual(objects[id]);
+    } catch (error) {
+      error.message = `Helm ${helm.version} in "${namespace}" with ${JSON.stringify(values)}\n${error.message}`;
+      throw error;
+    }
+  }
+  return !wanted.error;
+}
+
+const DIGEST = `sha256:${'ab'.repeat(32)}`;
+const oneOf = (...values) => fc.constantFrom(...values);
+const mostly = (usual, rare) => fc.oneof({ arbitrary: usual, weight: 60 }, { arbitrary: rare, weight: 1 });
+const some = (fields) => fc.record(fields, { requiredKeys: [], noNullPrototype: true });
+const mapOf = (keys, values) => fc.dictionary(keys, values, { maxKeys: 3, noNullPrototype: true });
+const seldom = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+
+const TEMPLATE_TEXT = ['{{ .Values }}', '{{', '}}', '<no value>', '$$', '$$(A)', '$$$', '"quoted": #text', '<&>'];
+const text = mostly(oneOf(...awkwardStrings(5), ...TEMPLATE_TEXT), oneOf('a,b', 'a, b: c', 5));
+const key = mostly(
+  oneOf('team', 'example.com/owner', '10', '9', 'on', 'constructor', 'A_b.c'),
+  oneOf('bad key', 'a/b/c'),
+);
+const labelValue = mostly(oneOf('', 'platform', '123', '1e3', 'true', '0777', 'null', 'v1.2_3'), text);
+const argo = some({
+  'argocd.argoproj.io/sync-wave': oneOf('-3', '0', '5'),
+  'argocd.argoproj.io/sync-options': oneOf('Prune=confirm', 'Replace=true, Delete=confirm', ''),
+  'helm.sh/resource-policy': oneOf('keep'),
+});
+const name = mostly(oneOf('mirror', 'vendor', '123', 'a.b', 'no', ''), oneOf('Bad Name', 'a,b', 7));
+const secrets = fc.oneof(...[0, 1, 3].map((size) => fc.array(name, { minLength: size, maxLength: size })));
+const term = (each) => ({ matchExpressions: [{ key: 'zone', operator: 'In', values: [String(each)] }] });
+
+/** Random values for an install, most of them valid. */
+export function valuesFor(install) {
+  const selected = install.objects.flatMap(({ spec }) => Object.entries(spec?.template?.metadata?.labels ?? {}));
+  const labels = mostly(mapOf(key, labelValue), oneOf(...selected.flatMap(([k, v]) => [{ [k]: v }, { [k]: 'other' }])));
+  const annotations = fc.oneof(mapOf(key, text), mapOf(key, text), argo);
+  const amounts = (cpu, memory) => some({ cpu, memory, 'example.com/gpu': oneOf(1, '1') });
+  const workload = {
+    labels,
+    annotations,
+    imagePullSecrets: secrets,
+    resources: some({
+      requests: amounts(
+        mostly(oneOf('1m', 0.005, null), oneOf(64, 'lots')),
+        mostly(oneOf('16Mi', 10000000), oneOf('9Ti')),
+      ),
+      limits: amounts(oneOf(2, '2500m', '4e0', null), oneOf('4Gi', '5G', null)),
+    }),
+    pod: some({
+      nodeSelector: mapOf(fc.oneof(key, oneOf('kubernetes.io/os')), labelValue),
+      tolerations: fc.array(
+        some({ key, value: text, effect: oneOf('NoSchedule'), tolerationSeconds: oneOf(0, 10000000) }),
+        {
+          maxLength: 2,
+        },
+      ),
+      affinity: some({
+        nodeAffinity: text.map((each) => ({
+          requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term(each)] },
+        })),
+        podAntiAffinity: oneOf({}, null, { preferredDuringSchedulingIgnoredDuringExecution: null }),
+      }),
+      priorityClassName: mostly(oneOf('system-cluster-critical', '123', null), oneOf('', 'Not A Name')),
+    }),
+  };
+  const replicas = mostly(oneOf(1, 2, 1, 2, 0, 10000000, 'autoscaled'), oneOf(-1, 1.5, 'two'));
+  const imageKeys = install.components.flatMap((each) => [each.name, ...Object.keys(each.runtimePods?.images ?? {})]);
+  const override = fc.oneof(
+    mostly(oneOf('nginx', 'docker.io/nginx:1', 'localhost:5000/a/b:2', 'mirror.example.com/x:3'), oneOf('No Image')),
+    some({ repository: oneOf('quay.io/other/name', 'team/name'), tag: mostly(oneOf('123', 'v2.0.0'), oneOf('_x', 2)) }),
+    mostly(oneOf({}), oneOf({ digest: DIGEST }, `example.com/a@${DIGEST}`)),
+  );
+  const forOne = ({ kind }) =>
+    seldom(some({ ...workload, ...(/^(Deployment|StatefulSet)$/.test(kind) && { replicas }) }));
+  const launches = install.components.some(({ runtimePods }) => runtimePods);
+  return some({
+    ...workload,
+    replicas,
+    imageRegistry: mostly(
+      oneOf('mirror.example.com', 'localhost:5000/proxy/', 'ghcr.io'),
+      oneOf('https://a.b', 'mirror', ''),
+    ),
+    images: mapOf(
+      mostly(oneOf(...imageKeys, ...install.images.map((each) => parseImage(each).repository)), oneOf('typo')),
+      override,
+    ),
+    crds: seldom(oneOf('existing')),
+    components: seldom(oneOf(...install.components).chain((each) => forOne(each).map((own) => ({ [each.name]: own })))),
+    ...(launches && {
+      runtimePods: seldom(
+        some({ labels, annotations, imagePullSecrets: secrets, omit: fc.array(key, { maxLength: 2 }) }),
+      ),
+    }),
+  }).map((values) => JSON.parse(JSON.stringify(values)));
+}
+
+const NAMESPACES = ['ops', 'default', 'kube-system', '123', 'no', 'n'.repeat(40)];
+
+/** Compares a chart with `render` on seeded random values, and asserts that a good share was accepted. */
+export function expectRandomParity(chart, operator, count) {
+  const install = operator({});
+  const cases = fc.sample(fc.tuple(oneOf(install.namespace ?? 'ops', ...NAMESPACES), valuesFor(install)), {
+    seed: Number(process.env.EXPORT_SEED ?? 9),
+    numRuns: count * Number(process.env.EXPORT_ROUNDS ?? 1),
+    unbiased: true,
+  });
+  const accepted = cases.filter(([namespace, values]) => expectParity(chart, operator, namespace, values));
+  expect(accepted.length).toBeGreaterThan(cases.length / 4);
+}
