@@ -16,7 +16,8 @@ const HELPERS: Readonly<Record<string, string>> = {
   annotations: `{{/* An object's .own annotations, with those of the values. Argo CD's .syncOptions and .waveOffset hold throughout. */}}
 {{- define "CHART.annotations" -}}
 {{- $given := include "CHART.given" (set . "path" (list "annotations")) | fromJsonArray | compact -}}
-{{- range $all := include "CHART.layered" (set . "given" $given) | fromJson -}}
+{{- range include "CHART.layered" (set . "given" $given) | fromJson -}}
+  {{- $all := . | default dict -}}
   {{- $wave := "${SYNC_WAVE}" -}}
   {{- range $given -}}
     {{- if and $.waveOffset (hasKey . $wave) }}{{ $_ := set $all $wave (add (get . $wave | atoi) $.waveOffset | toString) }}{{ end -}}
@@ -36,7 +37,7 @@ const HELPERS: Readonly<Record<string, string>> = {
   {{- if gt (print (keys $all | join "") (values $all | join "") | len) ${ANNOTATION_LIMIT} -}}
     {{- fail "annotations: an object would have more than the ${ANNOTATION_LIMIT} bytes of them that the server allows. Shorten them." -}}
   {{- end -}}
-  {{- include "CHART.yaml" $all -}}
+  {{- include "CHART.yaml" . -}}
 {{- end -}}
 {{- end -}}`,
 

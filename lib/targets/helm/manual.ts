@@ -7,7 +7,7 @@ import { mainContainerPath, chartObjects, workloadOf } from './objects';
 import { dutiesOf } from './notes';
 import type { Plan } from './plan';
 import { readable, same, valueAt } from './tree';
-import { FORWARDED, isScalable, pathOf, probe, withoutValues, type Field, type ValueName } from './values';
+import { FORWARDED, isScalable, pathOf, probe, withoutValues, type ValueName } from './values';
 
 // What a chart says about itself: its values file and its README.
 

@@ -61,7 +61,7 @@ const replicas = (args: Args, release: Release) => {
 function annotations(args: Args, release: Release) {
   const given = filled(args, release, 'annotations') as TextMap[];
   const all = layered(args, given) as TextMap | undefined;
-  if (!all) return undefined;
+  if (!all) return all;
   const shifted = args.waveOffset && given.some((each) => SYNC_WAVE in each);
   const wave = shifted ? { [SYNC_WAVE]: String(Number(all[SYNC_WAVE]) + (args.waveOffset ?? 0)) } : {};
   const holder = { metadata: { annotations: { ...all, ...wave } } } as unknown as KubeObject;

@@ -79,7 +79,8 @@ export class Printer {
     if (helper === 'longerNamespace') return `gt (len ${RELEASE_NAMESPACE}) ${goLiteral(args?.length)}`;
     if (helper === 'base64') return `${goLiteral(args?.text)} | b64enc | quote`;
     if (helper === 'withPrefix') {
-      return `include "${this.chart}.yaml" ${args?.prefix ? `(print ${goLiteral(args.prefix)} .)` : '.'}`;
+      const prefixed = args?.prefix ? ` | print ${goLiteral(args.prefix)}` : '';
+      return `${this.pipeline(args?.text as Call)}${prefixed} | include "${this.chart}.yaml"`;
     }
     const repeated = (this.uses.get(JSON.stringify(call)) ?? 0) > 1;
     const alias = repeated ? `${(args?.component as string | undefined) ?? 'common'}.${helper}` : call.alias;
@@ -109,9 +110,8 @@ export class Printer {
   private choice({ when, then, otherwise }: Choice, print: (node: unknown) => string[]): string[] {
     const condition = this.pipeline(when);
     if (then === undefined) return [`{{- if not (${condition}) }}`, ...print(otherwise), '{{- end }}'];
-    const keyword = when.helper === 'forwarded' ? 'with' : 'if';
     const others = otherwise === undefined ? [] : ['{{- else }}', ...print(otherwise)];
-    return [`{{- ${keyword} ${condition} }}`, ...print(then), ...others, '{{- end }}'];
+    return [`{{- if ${condition} }}`, ...print(then), ...others, '{{- end }}'];
   }
 
   /** The condition under which a node is there, or `true`. */

@@ -31,7 +31,7 @@ export function vary(base: unknown, variants: readonly Variant[], shown: unknown
     const lists = contents as Variant<unknown[]>[];
     if (old === undefined && rest.length > 0) return wrap(varyList([], lists, []));
     if (Array.isArray(old) && Array.isArray(kept) && filled(old)) return wrap(varyList(old, lists, kept));
-    if (Array.isArray(old) && rest.length > 0) {
+    if ((old === null || Array.isArray(old)) && rest.length > 0) {
       return differing.reduce((next, { when }) => new Choice(when, varyList([], lists, []), next), shown);
     }
   }
