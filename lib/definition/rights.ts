@@ -5,6 +5,7 @@ import { flatten, toRules } from '../rbac/permission';
 import { makeRole, rolesFor } from '../rbac/roles';
 import type { Names } from '../settings/settings';
 import type { TextMap } from '../values/json';
+import { isPending } from '../values/late';
 import { clusterName, type Site } from './part';
 
 /** An account, and the names and labels of the objects that give it its rights. */
@@ -31,11 +32,13 @@ export function accountFor(site: Site, { names, labels }: Holder): KubeObject {
 
 export function rolesOf(site: Site, holder: Holder, needs: readonly Need[]): KubeObject[] {
   const { names } = holder;
-  return grant(site, holder, needs, (namespace) =>
-    namespace === site.namespace
-      ? { role: names.role, binding: names.roleBinding }
-      : { role: names.clusterRole, binding: names.clusterRoleBinding },
-  );
+  let late = 0;
+  return grant(site, holder, needs, (namespace) => {
+    if (namespace === site.namespace) return { role: names.role, binding: names.roleBinding };
+    // Late namespaces cannot tell two roles apart in Pulumi's state, so their names do.
+    const suffix = isPending(namespace) && ++late > 1 ? `-${late}` : '';
+    return { role: names.clusterRole + suffix, binding: names.clusterRoleBinding + suffix };
+  });
 }
 
 /** Leader election has a role of its own, since it may come and go with the replica count. */

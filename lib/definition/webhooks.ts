@@ -5,6 +5,7 @@ import { makeObject, withMetadata, type KubeObject } from '../manifests/object';
 import { selects } from '../manifests/selectors';
 import { intercepts, type RuleWithOperations } from '../manifests/webhooks';
 import { defined, type JsonMap } from '../values/json';
+import { isPending } from '../values/late';
 import { trustFor } from './certificates';
 import type { Feature } from './feature';
 import { metadataFor, type Part } from './part';
@@ -37,7 +38,7 @@ function selectorsOf(webhook: ReadAdmission, rules: readonly RuleWithOperations[
     const optIn = !!webhook.matchConditions?.length || !selects(objectSelector, {});
     const spared = optIn ? [] : ['kube-system'];
     // An operator that watches its own namespace cannot leave that namespace out.
-    if (webhook.spares === 'pods' || watched?.includes(namespace)) {
+    if (webhook.spares === 'pods' || watched?.includes(namespace) || (watched && isPending(namespace))) {
       const key = APP_NAME in part.podSelector ? APP_NAME : (Object.keys(part.podSelector)[0] ?? APP_NAME);
       objectSelector = requiring(objectSelector, { key, operator: 'NotIn', values: [part.podSelector[key] ?? ''] });
     } else if (!spared.includes(namespace)) spared.push(namespace);

@@ -59,6 +59,7 @@ export type OperatorFunction<S = Settings> = (settings?: S) => Install;
 /** What targets take: installs, plain objects, or a list of either. */
 export type Installable = Install | readonly (Install | Manifest)[];
 
+/** Whether `value` is an install. */
 export const isInstall = (value: unknown): value is Install =>
   typeof value === 'object' && value !== null && 'draft' in value && 'within' in value;
 

@@ -28,6 +28,7 @@ export function findingsOf(install: Install, objects: readonly KubeObject[] = in
   });
 }
 
+/** A finding as one line of an error. */
 export const asProblem = ({ rule, object, path, message, fix }: Finding): Problem => ({
   path: path ? `${object} ${path}` : object,
   message: `${message}. ${fix} [${rule}]`,

@@ -7,16 +7,27 @@ import { dnsLabel, objectName, serviceName } from './syntax';
 
 /** An OpenAPI v3 schema, as a CRD holds it. */
 export interface Schema extends Readonly<Omit<JSONSchemaProps, Nested | 'default' | 'enum' | 'example' | 'required'>> {
+  /** The schemas of its fields. */
   readonly properties?: Readonly<Record<string, Schema>>;
+  /** The schema of a map's values. */
   readonly additionalProperties?: Schema | boolean;
+  /** The schema of a list's items. */
   readonly items?: Schema;
+  /** It must match all of these. */
   readonly allOf?: readonly Schema[];
+  /** It must match one or more of these. */
   readonly anyOf?: readonly Schema[];
+  /** It must match exactly one of these. */
   readonly oneOf?: readonly Schema[];
+  /** It must not match this. */
   readonly not?: Schema;
+  /** The fields that must be there. */
   readonly required?: readonly string[];
+  /** What the server fills in. */
   readonly default?: unknown;
+  /** The values allowed. */
   readonly enum?: readonly unknown[];
+  /** A value for documentation. */
   readonly example?: unknown;
   readonly [extension: `x-kubernetes-${string}`]: unknown;
 }

@@ -46,6 +46,7 @@ export const imageRegistry: TextRule = (text) =>
     ? undefined
     : 'a host without a dot or port would be read as a Docker Hub account. Write the full host name.');
 
+/** Splits an image reference. */
 export function parseImage(reference: string): ImageParts {
   const [, repository = reference, tag, digest] = /^([^@]*?)(?::([^:/@]*))?(?:@(.*))?$/s.exec(reference) ?? [];
   return { repository, tag, digest };

@@ -1,22 +1,30 @@
-import { defined, isMap, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
-import { isLate, isPending } from '../values/late';
+import { defined, findStrings, isMap, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
+import { anyLateValues, isLate, isPending } from '../values/late';
 import * as shape from '../values/shape';
+import { isBuiltInGroup } from './kinds';
 import { sharedSpec } from './loaded-specs';
 import { noteGiven } from './references';
 
 /** An object's `metadata`. */
 export interface Metadata {
+  /** Its name. */
   readonly name: string;
+  /** Its namespace, if its kind has one. */
   readonly namespace?: string;
+  /** Its labels. */
   readonly labels?: TextMap;
+  /** Its annotations. */
   readonly annotations?: TextMap;
   readonly [field: string]: unknown;
 }
 
 /** A Kubernetes object as plain JSON. */
 export interface KubeObject {
+  /** The group and version, such as `apps/v1`. */
   readonly apiVersion: string;
+  /** The kind, such as `Deployment`. */
   readonly kind: string;
+  /** Its name, namespace, labels and annotations. */
   readonly metadata: Metadata;
   readonly [field: string]: unknown;
 }
@@ -73,6 +81,10 @@ export function withNamespace(object: KubeObject, namespace: string | undefined)
   return { ...object, metadata: defined({ ...object.metadata, namespace }) };
 }
 
+// Settings and safe defaults add to these maps and lists, so only their leaves may be late.
+const ADDED_TO =
+  /^stringData$|(^|\.)(metadata(\.labels|\.annotations)?|spec|template|jobTemplate|imagePullSecrets|(initC|c)ontainers(\[\d+\](\.(env|args|command))?)?)$/;
+
 const copied: shape.Shape<KubeObject> = (value, place) => {
   if (!isLate(value) && isMap(value)) noteGiven(value);
   if (isSettled(value)) return value as KubeObject;
@@ -89,5 +101,16 @@ export const manifest: shape.Shape<KubeObject> = shape.refine(shape.secret(copie
   if (missing.length > 0) return place.report(`is no Kubernetes object: it needs ${missing.join(', ')} as text.`);
   const late = fields.filter(([, value]) => isPending(value)).map(([key]) => key);
   if (late.length > 0) return place.report(`has a late ${late.join(', ')}, which identifies it. Pass plain text.`);
-  return object;
+  const whole = anyLateValues() ? findStrings(object, (text, isKey) => !isKey && isPending(text)) : [];
+  const added = whole.filter(
+    (path) =>
+      ADDED_TO.test(path) &&
+      !/(labels|annotations|matchLabels|selector|nodeSelector)\.\w+$/.test(path) &&
+      (/^metadata\.\w+$/.test(path) ||
+        (isBuiltInGroup(groupOf(object.apiVersion)) && /^(spec|stringData$)/.test(path))),
+  );
+  if (added.length === 0) return object;
+  return place.report(
+    `has a late ${added.join(', ')}, to which the library adds. Pass a plain map or list with late values.`,
+  );
 });

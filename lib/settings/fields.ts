@@ -16,6 +16,7 @@ export const annotations = shape.map(shape.leaf(), syntax.labelKey);
 /** Reads a port number. */
 export const port = shape.integer(1, 65535);
 
+/** Reads the labels of a selector. */
 export const selector = shape.refine(shape.map(shape.text(syntax.labelValue), syntax.labelKey), (map, place) =>
   Object.keys(map).length > 0 ? map : place.report('is empty, so it would select every pod. Give it a label.'),
 );
@@ -79,6 +80,7 @@ export const env: shape.Shape<readonly EnvChange[]> = shape.mapOr(
   envList,
 );
 
+/** Reads arguments, which may be late and are never shown. */
 export const args = shape.list(shape.secret(shape.leaf()));
 
 const anyMap = shape.jsonMap<JsonMap>();
@@ -106,6 +108,7 @@ const toleration = shape.object({
   tolerationSeconds: shape.integer(0, Number.MAX_SAFE_INTEGER),
 });
 
+/** A pod overlay after reading. */
 export type ReadOverlay = Partial<Omit<PodSpec, 'containers'>> & { containers?: Container[] };
 
 /** Reads a pod overlay. */
@@ -132,6 +135,7 @@ const nameRule = (key: string) => {
 };
 const pinnable = Object.fromEntries(PINNABLE.map((key) => [key, key])) as Record<(typeof PINNABLE)[number], string>;
 
+/** Reads pinned names. */
 export const names = shape.object(
   mapValues(pinnable, (key) => shape.text(nameRule(key))) as Record<keyof typeof pinnable, shape.Shape<string>>,
 );
@@ -151,6 +155,7 @@ const caBundle = shape.refine(
 const from = <T extends CertificateSource['from']>(source: T) => ({ from: shape.oneOf(source) });
 const issuer = shape.object({ kind: shape.text(), group: shape.text() }, { name: shape.text(syntax.objectName) });
 
+/** Reads a `CertificateSource`. */
 export const certificate = shape.variant('from', {
   'cert-manager': shape.object({ issuer }, from('cert-manager')),
   openshift: shape.object({}, from('openshift')),

@@ -49,13 +49,14 @@ export const applyImages: Step = (objects, pass) => {
   const { draft, settings, place } = pass;
   const registry = settings.imageRegistry;
   const keys = new Set<string>();
-  const resolve = (image: string, name?: string) => {
+  const choose = (image: string, name?: string) => {
     const { repository } = parseImage(image);
     keys.add(name ?? repository).add(repository);
     const byName = name === undefined ? undefined : own(settings.images, name);
-    const chosen = overridden(overridden(image, own(settings.images, repository)), byName);
-    return registry === undefined ? chosen : derive([chosen, registry], mirrored);
+    return overridden(overridden(image, own(settings.images, repository)), byName);
   };
+  const resolve = (image: string, name?: string) =>
+    registry === undefined ? choose(image, name) : derive([choose(image, name), registry], mirrored);
   const launched = (image: string, name?: string) => {
     const resolved = resolve(image, name);
     if (isPending(resolved) || !imageReference(resolved)) pass.runtimeImages.push(resolved);
@@ -66,7 +67,7 @@ export const applyImages: Step = (objects, pass) => {
     const { tag } = runtime;
     if (!tag) return (main) => send(main, runtime, image);
     const repository = derive([image], (known) => parseImage(known).repository);
-    const version = derive([image], (known) => versionText(parseImage(known)));
+    const version = derive([choose(runtime.image, name)], (known) => versionText(parseImage(known)));
     const checked = runtime.tagIsLabel ? checkTagIsLabel(version, name, pass) : version;
     return (main) => send(send(main, runtime, repository), tag, checked);
   };

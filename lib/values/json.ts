@@ -11,15 +11,18 @@ export function isMap(value: unknown): value is JsonMap {
   return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+/** The map's own value for `key`, never an inherited one. */
 export function own<T>(map: Readonly<Record<string, T>> | null | undefined, key: string): T | undefined {
   return map && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
+/** Sets a key, even `__proto__`. */
 export function put<T>(map: Record<string, T>, key: string, value: NoInfer<T>): void {
   if (key !== '__proto__') map[key] = value;
   else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
+/** A copy with each value changed. */
 export function mapValues<T, U>(map: Readonly<Record<string, T>>, change: (value: T, key: string) => U) {
   const result: Record<string, U> = {};
   for (const key of Object.keys(map)) put(result, key, change(map[key] as T, key));
@@ -41,6 +44,7 @@ export function unlessEmpty<T extends object>(value: T | null | undefined): T | 
   return value && Object.keys(value).length > 0 ? value : undefined;
 }
 
+/** The items in order, without repeats. */
 export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 
 /** Orders by UTF-16 code unit, which no locale changes. */

@@ -1,5 +1,6 @@
 /** A value that is known only later: anything with Pulumi's `apply`, such as an `Output`. */
 export interface Late<T> {
+  /** Calls `use` with the value once it is known, and gives the result as another late value. */
   apply(use: (value: T) => unknown): unknown;
 }
 
@@ -21,6 +22,12 @@ const slots: Slot[] = [];
 const known = new WeakMap<object, string>();
 
 const register = (slot: Slot): string => `${OPEN}${slots.push(slot) - 1}\uE001`;
+
+function asText(value: unknown): string {
+  if (['string', 'number', 'boolean'].includes(typeof value)) return String(value);
+  const got = value === undefined || value === null ? 'nothing' : 'an object';
+  throw new Error(`a late value turned out to be ${got}, where text is needed. Give its Output a text value.`);
+}
 
 function slotOf(text: string): Slot | undefined {
   const whole = /^\uE000late(\d+)\uE001$/.exec(text);
@@ -50,7 +57,7 @@ export function isPending(text: unknown): boolean {
  */
 export function derive(inputs: readonly string[], compute: (...values: string[]) => string): string {
   return inputs.some(isPending)
-    ? register({ inputs, compute: (values) => compute(...values.map(String)), guards: [] })
+    ? register({ inputs, compute: (values) => compute(...values.map(asText)), guards: [] })
     : compute(...inputs);
 }
 
@@ -73,7 +80,7 @@ export function resolveLeaf(text: string): unknown {
   const parts = [...text.matchAll(PLACEHOLDERS)].map(([part]) => (slotOf(part) ? resolveLeaf(part) : part));
   return combine(parts, (values) => {
     let next = 0;
-    return text.replace(PLACEHOLDERS, () => String(values[next++]));
+    return text.replace(PLACEHOLDERS, () => asText(values[next++]));
   });
 }
 

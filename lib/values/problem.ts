@@ -11,11 +11,13 @@ export interface Problem {
 
 /** The one error for bad input. Its message lists every problem. */
 export class ProblemsError extends Error {
+  /** Tells this error from others. */
   override readonly name = 'ProblemsError';
 
   /** `subject` is what has the problems, such as `operator "widgets"`. */
   constructor(
     subject: string,
+    /** Each problem, as data. */
     readonly problems: readonly Problem[],
   ) {
     const lines = problems.map(({ path, message }) => `\n  ${path ? `${path}: ` : ''}${message}`);
@@ -27,7 +29,9 @@ export class ProblemsError extends Error {
 /** A position in the user's input, and the list that collects what is wrong there. */
 export class Place {
   constructor(
+    /** Such as `labels.team`. */
     readonly path = '',
+    /** Shared by all places of one input. */
     readonly problems: Problem[] = [],
     /** Whether values here may be secret, and so are never shown. */
     readonly secret = false,

@@ -24,6 +24,7 @@ export const MAX_DEPTH = 200;
 
 const MUST_BE_PLAIN =
   'got a late value (a Pulumi Output), but this decides which objects exist, so it must be known now. Pass a plain value.';
+/** @internal */
 export const STRINGIFIED =
   "holds Pulumi's help text, so an Output was put in a template string or JSON.stringify. Use pulumi.interpolate.";
 
@@ -31,6 +32,12 @@ function wrongType(value: unknown, place: Place, wanted: string): undefined {
   if (isLate(value) || isPending(value)) return place.report(MUST_BE_PLAIN);
   const fix = wanted === 'text' && typeof value !== 'object' ? ' Put it in quotes.' : '';
   return place.report(`got ${place.show(value)}, but it must be ${wanted}.${fix}`);
+}
+
+function isLateKey(key: string, place: () => Place): boolean {
+  const late = isStringifiedOutput(key) || isPending(key);
+  if (late) place().report('has a key made from a late value (a Pulumi Output). Keys must be plain text.');
+  return late;
 }
 
 /** Plain text that passes `rule`. */
@@ -96,10 +103,7 @@ export const map =
     const result: Record<string, T> = {};
     for (const [key, each] of Object.entries(value)) {
       if (each === undefined) continue;
-      if (isStringifiedOutput(key) || isPending(key)) {
-        place.report('has a key made from a late value (a Pulumi Output). Keys must be plain text.');
-        continue;
-      }
+      if (isLateKey(key, () => place)) continue;
       const fault = keyRule?.(key);
       if (fault) place.at(key).report(`got the key ${JSON.stringify(key)}, but ${fault}`);
       const read = item(each, place.at(key));
@@ -193,6 +197,7 @@ export const json =
       }
       const result: JsonMap = {};
       for (const key of Object.keys(item)) {
+        if (isLateKey(key, () => place.at(...trail))) continue;
         const read = child(key, item[key]);
         if (read !== undefined) put(result, key, read);
       }
