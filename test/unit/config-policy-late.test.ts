@@ -9,7 +9,7 @@ const quiet = { onWarning() {} };
 const plain = (value) => value;
 
 const policyWith = (late) => {
-  const [namespace, other] = [late('shop'), 'reports'];
+  const [namespace, other] = [late('shop'), late('reports')];
   const object = (kind, name, body, at = namespace) => ({
     apiVersion: 'v1',
     kind,
@@ -32,7 +32,9 @@ const policyWith = (late) => {
 test('late values are encoded and escaped like plain ones, keep their type, and get their Roles', async () => {
   const install = (late) => configPolicy({ namespace: 'ops', policies: [policyWith(late)] });
   const { objects } = await deploy(() => new Operator('x', install(pulumi.output), quiet));
-  expect(byId(objects)).toEqual(byId(rendered(install(plain))));
+  // The Role in a second late namespace is numbered, so that Pulumi can tell the two apart.
+  const unnumbered = JSON.parse(JSON.stringify(objects).replaceAll('controller-2"', 'controller"'));
+  expect(byId(unnumbered)).toEqual(byId(rendered(install(plain))));
 });
 
 test('an install with late settings is wrapped like one with plain settings', async () => {

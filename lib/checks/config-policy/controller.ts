@@ -1,8 +1,8 @@
 import { parseImage } from '../../manifests/image';
 import { idOf, type KubeObject } from '../../manifests/object';
 import type { ObjectSet } from '../../manifests/object-set';
-import { rightsOf } from '../../rbac/evaluator';
-import { covers, describePermission, type Permission } from '../../rbac/permission';
+import { rightsOf, type Rights } from '../../rbac/evaluator';
+import { coverage, describePermission, type Permission } from '../../rbac/permission';
 import { demandsOf, type Call } from '../../schemas/config-policy/calls';
 import { policyKinds, SHARED_NAMESPACE, SHARED_NAMESPACE_FLAG } from '../../schemas/config-policy/policy';
 import { memoize, unique } from '../../values/json';
@@ -90,6 +90,8 @@ function permissionFor({ verb, group, kind, subresource, name, namespace }: Call
   return [{ verb, group, resource, name, namespace: known.scope === 'Cluster' ? undefined : namespace }];
 }
 
+const grantsOf = memoize(({ permissions }: Rights) => coverage(permissions));
+
 export const rightsMissing: Rule = {
   id: 'policy-rights-missing',
   level: 'error',
@@ -100,8 +102,7 @@ export const rightsMissing: Rule = {
       const rights = pods && rightsOf(set, pods.account);
       if (!pods || !rights || rights.unknownRoles.length > 0 || rights.permissions.length === 0) continue;
       // A selector's namespaces are not known, so a right in any of them may be the one that is meant.
-      const allowed = (it: Permission) =>
-        it.namespace ? rights.can(it) : rights.permissions.some((grant) => covers(grant, it));
+      const allowed = (it: Permission) => (it.namespace ? rights.can(it) : grantsOf(rights)(it).length > 0);
       for (const demand of demandsOf(policy)) {
         const missing = ('calls' in demand ? demand.calls : [])
           .flatMap((call) => permissionFor(call, set))
