@@ -4,7 +4,7 @@ import type { KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { selects } from '../manifests/selectors';
 import { groupBy, memoize, unique } from '../values/json';
-import { covers, flatten, type Account, type Permission } from './permission';
+import { coverage, flatten, type Account, type Permission } from './permission';
 
 /** The namespace of permissions from a RoleBinding that names none, and so lands wherever it is applied. */
 export const APPLY_NAMESPACE = '(namespace of the install)';
@@ -132,18 +132,16 @@ export function bindingsOf(set: ObjectSet, account: Account): Binding[] {
 
 const READ = ['get', 'list', 'watch'];
 
-type Covers = typeof covers;
+const forTheirNames = memoize(coverage);
+const forAnyName = memoize((grants: readonly Permission[]) =>
+  coverage(grants.map((grant) => (grant.name === undefined ? grant : { ...grant, name: undefined }))),
+);
 
-const coversSomeName: Covers = (grant, request) =>
-  covers(grant, grant.name && request.name === undefined ? { ...request, name: grant.name } : request);
-
-/** Tells whether any of these grants covers a request, without a scan of them all. */
-function finder(grants: readonly Permission[]): (request: Permission, test: Covers) => boolean {
-  const byResource = groupBy(grants, ({ resource }) => (resource.startsWith('*') ? '*' : resource));
-  return (request, test) => {
-    const allows = (grant: Permission) => test(grant, request);
-    return !!byResource.get(request.resource)?.some(allows) || !!byResource.get('*')?.some(allows);
-  };
+/** Whether these grants cover a request. With `someName`, a request without a name passes if any name would. */
+function allow(grants: readonly Permission[] | undefined, request: Permission, someName: boolean): boolean {
+  if (!grants) return false;
+  if (forTheirNames(grants)(request).length > 0) return true;
+  return someName && request.name === undefined && forAnyName(grants)(request).length > 0;
 }
 
 function evaluate(set: ObjectSet, account: Account): Rights {
@@ -162,10 +160,9 @@ function evaluate(set: ObjectSet, account: Account): Rights {
     }
   }
   const byNamespace = groupBy(permissions, ({ namespace }) => namespace);
-  const places = new Map([...byNamespace].map(([namespace, grants]) => [namespace, finder(grants)]));
-  const granted = (request: Permission, test: Covers) =>
-    !!places.get(undefined)?.(request, test) ||
-    (!!request.namespace && !!places.get(request.namespace)?.(request, test));
+  const granted = (request: Permission, someName = false) =>
+    allow(byNamespace.get(undefined), request, someName) ||
+    (!!request.namespace && allow(byNamespace.get(request.namespace), request, someName));
   const unknownMight = ({ verb, namespace }: Permission) =>
     unknown.some(
       (each) => (!each.namespace || each.namespace === namespace) && (each.role !== 'view' || READ.includes(verb)),
@@ -173,10 +170,10 @@ function evaluate(set: ObjectSet, account: Account): Rights {
   return {
     permissions,
     unknownRoles: unknown.map(({ role }) => role),
-    can: (request) => granted(request, covers),
-    canSomewhere: (request) => [...places.values()].some((find) => find(request, coversSomeName)),
-    might: (request) => granted(request, covers) || unknownMight(request),
-    mightForSomeName: (request) => granted(request, coversSomeName) || unknownMight(request),
+    can: (request) => granted(request),
+    canSomewhere: (request) => allow(permissions, request, true),
+    might: (request) => granted(request) || unknownMight(request),
+    mightForSomeName: (request) => granted(request, true) || unknownMight(request),
   };
 }
 
