@@ -48,6 +48,7 @@ export interface SidecarOptIn {
    * @default - none
    */
   readonly imagePullSecrets?: readonly Named[];
+  /** Not beside `sources`: the operator would ignore it. */
   readonly inProcess?: undefined;
 }
 
@@ -55,6 +56,7 @@ export interface SidecarOptIn {
 export interface InProcessOptIn {
   /** The configurations, each by value, or as `name` or `namespace/name` if it is managed elsewhere. */
   readonly inProcess: readonly (InProcessConfiguration | string)[];
+  /** Not beside `inProcess`: the operator would add a sidecar instead. */
   readonly sources?: undefined;
 }
 
