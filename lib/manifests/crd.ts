@@ -1,8 +1,8 @@
 import type { CustomResourceDefinition, JSONSchemaProps } from 'kubernetes-types/apiextensions/v1';
-import { defined, settle, type JsonMap } from '../values/json';
+import { defined, isMap, settle, type JsonMap } from '../values/json';
 import * as shape from '../values/shape';
 import { pluralOf, type Kind } from './kinds';
-import { makeObject, typed, type KubeObject } from './object';
+import { makeObject, type KubeObject } from './object';
 import { dnsLabel, objectName, serviceName } from './syntax';
 
 /** An OpenAPI v3 schema, as a CRD holds it. */
@@ -125,8 +125,12 @@ export function defineCrd(props: CrdProps): KubeObject {
 }
 
 /** The kind that a CRD defines, with whether it has a status subresource. Nothing if the CRD is malformed. */
-export function kindOfCrd(crd: KubeObject): (Kind & { readonly hasStatus: boolean }) | undefined {
-  const { group, names, scope, versions } = typed<Partial<CustomResourceDefinition>>(crd).spec ?? {};
+export const kindOfCrd = (crd: KubeObject) => (isMap(crd.spec) ? kindOfSpec(crd.spec) : undefined);
+
+function kindOfSpec(
+  spec: Partial<CustomResourceDefinition['spec']>,
+): (Kind & { readonly hasStatus: boolean }) | undefined {
+  const { group, names, scope, versions } = spec;
   if (!group || !names?.kind || !names.plural || !Array.isArray(versions)) return undefined;
   const served = versions.filter((each) => each?.served).sort((a, b) => Number(b.storage) - Number(a.storage));
   return {

@@ -1,9 +1,9 @@
 import type { ClusterRole, RoleBinding } from 'kubernetes-types/rbac/v1';
 import { defined, isMap, memoize, own, unique } from '../values/json';
 import { derive } from '../values/late';
-import { isKind, kinds, type Kind } from './kinds';
+import { isBuiltInGroup, isKind, kinds, type Kind } from './kinds';
 import { sourceOfSpec } from './loaded-specs';
-import { typed, withMetadata, withNamespace, type KubeObject } from './object';
+import { groupOf, typed, withMetadata, withNamespace, type KubeObject } from './object';
 import { ObjectSet } from './object-set';
 import { inApplyOrder, stageOf, STAGES } from './order';
 import { isFilledInLater, withEncodedData } from './secrets';
@@ -15,19 +15,20 @@ export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const ANNOTATION_LIMIT = 262_144;
 
 // kubectl's JSON writer spends six bytes on each of <, > and &.
-const jsonBytes = memoize((value: object) => {
+function jsonBytes(value: object): number {
   const text = sourceOfSpec(value)?.json ?? JSON.stringify(value);
   return Buffer.byteLength(text) + 5 * (text.match(/[<>&]/g)?.length ?? 0);
-});
+}
+const specBytes = memoize(jsonBytes);
 
 /** Whether client-side apply would refuse the object for its size. */
 export function needsServerSideApply(object: KubeObject): boolean {
-  if (!isMap(object.spec) && !isMap(object.data)) return false;
+  const holdsText =
+    isMap(object.data) || object.kind === 'CustomResourceDefinition' || !isBuiltInGroup(groupOf(object.apiVersion));
+  if (!holdsText) return false;
   const { spec, ...rest } = object;
-  const annotations = object.metadata.annotations;
-  // The margin covers the annotation's own key, and what a GitOps tool adds to track the object.
-  const bytes =
-    (isMap(spec) ? jsonBytes(spec) : 0) + jsonBytes(rest) + (annotations ? jsonBytes(annotations) : 0) + 256;
+  // The annotations count twice. The margin covers the copy's key, and what a GitOps tool adds to track the object.
+  const bytes = (isMap(spec) ? specBytes(spec) : 0) + jsonBytes([rest, object.metadata.annotations]) + 256;
   return bytes > ANNOTATION_LIMIT;
 }
 
@@ -36,12 +37,18 @@ export const isRetained = (object: KubeObject): boolean =>
   isKind(object, kinds.CustomResourceDefinition) || isKind(object, kinds.Namespace);
 
 export function syncOptionsOf(object: KubeObject): string[] {
-  const options = String(own(object.metadata.annotations, SYNC_OPTIONS) ?? '').split(',');
-  return options.map((option) => option.trim()).filter(Boolean);
+  const options = own(object.metadata.annotations, SYNC_OPTIONS);
+  return options
+    ? String(options)
+        .split(',')
+        .map((option) => option.trim())
+        .filter(Boolean)
+    : [];
 }
 
 /** Adds Argo CD sync options. One that the object sets already stays as it is. */
 export function withSyncOptions(object: KubeObject, ...options: string[]): KubeObject {
+  if (options.length === 0) return object;
   const present = syncOptionsOf(object);
   const keyOf = (option: string) => option.split('=')[0];
   const added = options.filter((option) => !present.some((each) => keyOf(each) === keyOf(option)));

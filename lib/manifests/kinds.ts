@@ -101,13 +101,13 @@ const FOREIGN: Kind[] = Object.values({
 const builtIn: Kind[] = [...Object.values(kinds), kindOf('events.k8s.io/v1', 'Event')];
 const builtInGroups = new Set(builtIn.map((kind) => kind.group));
 // Kind names start with a capital and plurals do not, so one table holds both.
-const table = new Map(
-  [...builtIn, ...FOREIGN].flatMap((kind) => [kind.kind, kind.plural].map((key) => [`${kind.group}/${key}`, kind])),
-);
+const table = new Map<string, Map<string, Kind>>();
+for (const kind of [...builtIn, ...FOREIGN]) {
+  table.set(kind.group, (table.get(kind.group) ?? new Map<string, Kind>()).set(kind.kind, kind).set(kind.plural, kind));
+}
 
 /** A well-known kind, by its name or its plural. */
-export const knownKind = (group: string, kindOrPlural: string): Kind | undefined =>
-  table.get(`${group}/${kindOrPlural}`);
+export const knownKind = (group: string, kindOrPlural: string): Kind | undefined => table.get(group)?.get(kindOrPlural);
 
 /** Whether every API server serves this group without a CRD. */
 export const isBuiltInGroup = (group: string): boolean => builtInGroups.has(group);
@@ -115,5 +115,8 @@ export const isBuiltInGroup = (group: string): boolean => builtInGroups.has(grou
 /** Whether `object` is of `kind`, in any version. A custom kind with a built-in's name does not pass. */
 export function isKind(object: { readonly apiVersion: string; readonly kind: string }, kind: Kind): boolean {
   if (object.kind !== kind.kind) return false;
-  return kind.group ? object.apiVersion.startsWith(`${kind.group}/`) : !object.apiVersion.includes('/');
+  const { apiVersion } = object;
+  return kind.group
+    ? apiVersion[kind.group.length] === '/' && apiVersion.startsWith(kind.group)
+    : !apiVersion.includes('/');
 }

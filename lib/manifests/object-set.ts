@@ -1,4 +1,4 @@
-import { groupBy } from '../values/json';
+import { groupBy, RESULTS } from '../values/json';
 import { kindOfCrd } from './crd';
 import { isKind, kinds, knownKind, type Kind } from './kinds';
 import { groupOf, idOf, typed, type KubeObject } from './object';
@@ -12,11 +12,11 @@ export interface Workload {
 
 /** Objects that are applied together, indexed for the questions that settings and checks ask. */
 export class ObjectSet {
+  readonly [RESULTS] = new Map<object, unknown>();
   private readonly byKind: Map<string, KubeObject[]>;
-  private readonly byName: Map<string, KubeObject[]>;
-  private readonly byId: Map<string, KubeObject[]>;
   private readonly ofKind = new Map<Kind, KubeObject[]>();
-  private readonly customKinds = new Map<string, Kind>();
+  private readonly customKinds = new Map<string, Map<string, Kind>>();
+  private index?: { byId: Map<string, KubeObject[]>; byName: Map<string, KubeObject[]> };
   readonly workloads: readonly Workload[];
 
   /** `otherKinds` are custom kinds whose CRDs are managed elsewhere. */
@@ -25,14 +25,16 @@ export class ObjectSet {
     otherKinds: readonly Kind[] = [],
   ) {
     this.byKind = groupBy(all, (object) => object.kind);
-    this.byName = groupBy(all, (object) => `${object.kind}/${object.metadata.name}`);
-    this.byId = groupBy(all, idOf);
-    this.workloads = all.flatMap((object) => {
+    const workloads: Workload[] = [];
+    for (const object of all) {
       const template = podTemplateOf(object);
-      return template ? [{ object, template }] : [];
-    });
+      if (template) workloads.push({ object, template });
+    }
+    this.workloads = workloads;
     for (const kind of [...otherKinds, ...this.of(kinds.CustomResourceDefinition).map(kindOfCrd)]) {
-      if (kind) this.customKinds.set(`${kind.group}/${kind.kind}`, kind).set(`${kind.group}/${kind.plural}`, kind);
+      if (!kind) continue;
+      const group = this.customKinds.get(kind.group) ?? new Map<string, Kind>();
+      this.customKinds.set(kind.group, group.set(kind.kind, kind).set(kind.plural, kind));
     }
   }
 
@@ -46,17 +48,21 @@ export class ObjectSet {
 
   /** One object. Where it or the question names no namespace, any namespace passes, as either may be filled in later. */
   find<T = unknown>(kind: Kind, name: string, namespace?: string): (T & KubeObject) | undefined {
+    const { byId, byName } = (this.index ??= {
+      byId: groupBy(this.all, idOf),
+      byName: groupBy(this.all, ({ kind, metadata }) => `${kind}/${metadata.name}`),
+    });
     const first = (objects: KubeObject[] | undefined) => objects?.find((object) => isKind(object, kind));
     const found =
-      (namespace ? first(this.byId.get(`${kind.kind}/${namespace}/${name}`)) : undefined) ??
-      first(this.byId.get(`${kind.kind}/${name}`)) ??
-      (!namespace || kind.scope === 'Cluster' ? first(this.byName.get(`${kind.kind}/${name}`)) : undefined);
+      (namespace ? first(byId.get(`${kind.kind}/${namespace}/${name}`)) : undefined) ??
+      first(byId.get(`${kind.kind}/${name}`)) ??
+      (!namespace || kind.scope === 'Cluster' ? first(byName.get(`${kind.kind}/${name}`)) : undefined);
     return found && typed<T>(found);
   }
 
   /** A kind that this set defines, by its name or plural. */
   customKind(group: string, kindOrPlural: string): Kind | undefined {
-    return this.customKinds.get(`${group}/${kindOrPlural}`);
+    return this.customKinds.get(group)?.get(kindOrPlural);
   }
 
   /** A kind that this set defines or that is well known, by its name or plural. */

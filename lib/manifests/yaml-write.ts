@@ -1,7 +1,7 @@
 import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type DumpOptions, type ScalarStyleRule } from 'js-yaml';
 import { isMap, memoize, recent } from '../values/json';
 import { sourceOfSpec } from './loaded-specs';
-import type { KubeObject, Metadata } from './object';
+import { idOf, type KubeObject, type Metadata } from './object';
 import { goNumber } from './yaml-schema';
 
 // Go's reader, which kubectl uses, takes more spellings for numbers than any YAML version does, and ends a line at
@@ -60,5 +60,17 @@ function documentOf(object: KubeObject): string {
   return text;
 }
 
+function checkedDocumentOf(object: KubeObject): string {
+  try {
+    return documentOf(object);
+  } catch (error) {
+    // The library's patterns run out of stack on text of several megabytes.
+    if ((error as Error).name !== 'RangeError') throw error;
+    throw new Error(`${idOf(object)} holds text of several MiB, and Kubernetes stores at most 1.5. Split it.`, {
+      cause: error,
+    });
+  }
+}
+
 /** The objects as one file of YAML documents. */
-export const toYamlDocuments = (objects: readonly KubeObject[]): string => objects.map(documentOf).join('---\n');
+export const toYamlDocuments = (objects: readonly KubeObject[]): string => objects.map(checkedDocumentOf).join('---\n');

@@ -31,13 +31,15 @@ export function needsOf(intent: ReadIntent, setting: Setting): Need[] {
   const needs: Need[] = [];
 
   const add = (because: string, permission: Permission, reach: Reach = 'watched', scope?: Kind['scope']) => {
-    const [plural = '', subresource] = permission.resource.split('/');
+    const { verb, group, resource, url } = permission;
+    const slash = resource.indexOf('/');
+    const plural = slash < 0 ? resource : resource.slice(0, slash);
     const known = setting.kind(permission.group, plural)?.scope ?? scope;
     const everywhere = permission.url !== undefined || known === 'Cluster' || reach === 'cluster';
     const listed = reach === 'own' ? [setting.namespace] : typeof reach === 'string' ? setting.watchNamespaces : reach;
-    const name = UNNAMED.has(permission.verb) && !subresource ? undefined : permission.name;
+    const name = UNNAMED.has(permission.verb) && slash < 0 ? undefined : permission.name;
     for (const namespace of (!everywhere && listed) || [undefined]) {
-      needs.push({ account: setting.account, permission: { ...permission, name, namespace }, because });
+      needs.push({ account: setting.account, permission: { verb, group, resource, name, url, namespace }, because });
     }
   };
 

@@ -53,6 +53,8 @@ export const takesNext = (args: readonly string[], index: number): boolean =>
 
 /** `base` with `more`, in which a flag takes the place of each earlier flag of its name. */
 export function mergeArgs(base: readonly string[], more: readonly string[]): string[] {
+  const named = more.map((arg) => flagOf(arg)?.replace(/^-+/, ''));
+  if (named.every((name) => name && !base.some((arg) => arg.includes(name)))) return [...base, ...more];
   const units = (args: readonly string[], hasValue: (index: number) => boolean) => {
     const result: string[][] = [];
     for (let index = 0; index < args.length; index++) {
@@ -83,10 +85,10 @@ export function withArgs(container: Container, args: readonly string[] | undefin
 
 export function withEnv(container: Container, changes: readonly EnvChange[] | undefined): Container {
   if (!changes?.length) return container;
-  const byName = new Map((container.env ?? []).map((variable) => [variable.name, variable]));
-  for (const change of changes) {
-    if (change.remove) byName.delete(change.name);
-    else byName.set(change.name, change);
+  const byName = new Map<string, EnvChange>();
+  for (const variable of [...(container.env ?? []), ...changes]) {
+    if ('remove' in variable) byName.delete(variable.name);
+    else byName.set(variable.name, variable);
   }
   return defined({ ...container, env: unlessEmpty([...byName.values()]) });
 }

@@ -50,7 +50,7 @@ export interface ImageVisitor {
 export function mapEmbeddedImages(object: KubeObject, hosts: ReadonlySet<string>, visit: ImageVisitor): KubeObject {
   return mapTexts(object, (text, name, path) =>
     // Most text is a number or a word, and can be passed over at once.
-    !/[/:.]/.test(text) && !NAMES_IMAGE.test(name)
+    !/[/:]/.test(text) && !NAMES_IMAGE.test(name) && !NAMES_SOURCE.test(name) && !/\s/.test(text)
       ? text
       : mapWords(text, name, (whole, keys, next) => {
           const [, scheme = '', word = whole] = /^((?:oci|docker):\/\/)(.+)/.exec(whole) ?? [];

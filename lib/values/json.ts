@@ -41,7 +41,8 @@ export function defined<T extends object>(map: T): T {
 
 /** `undefined` for an empty list or map, so that `defined` drops its key. */
 export function unlessEmpty<T extends object>(value: T | null | undefined): T | undefined {
-  return value && Object.keys(value).length > 0 ? value : undefined;
+  for (const _key in value) return value;
+  return undefined;
 }
 
 /** The items in order, without repeats. */
@@ -120,12 +121,22 @@ export function settle<T extends object>(value: T): T {
 
 export const isSettled = (value: unknown): boolean => settled.has(value as object);
 
+/**
+ * An object with a Map under this key holds its own memoized results. In a WeakMap, results that point back at their
+ * key would outlive the quick garbage collections.
+ */
+export const RESULTS = Symbol('results');
+
 /** Remembers a result for as long as its argument lives. The core never changes an object, so identity is enough. */
 export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) => V {
-  const results = new WeakMap<K, V>();
+  const results = new WeakMap<object, V>();
   return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as V;
+    const held = (key as { [RESULTS]?: Map<object, V> })[RESULTS];
+    const store = held ?? results;
+    const id = held ? results : key;
+    let result = store.get(id);
+    if (result === undefined && !store.has(id)) store.set(id, (result = compute(key)));
+    return result as V;
   };
 }
 
