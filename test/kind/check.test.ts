@@ -3,7 +3,8 @@ import { cluster } from '../support/kind';
 import { cases, casesThatAre } from '../unit/checks/cases';
 import { edited, gear, NS, object, release, rule } from '../unit/checks/release';
 
-const list = (items) => JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+// kubectl validates a List itself, so only single documents get the server's own answer.
+const list = (items) => items.map((item) => JSON.stringify(item)).join('\n');
 const apply = (objects, ...flags) =>
   cluster.tryKubectl(['apply', '--server-side', ...flags, '--filename=-'], list(objects));
 const dryRun = (objects) => apply(objects, '--dry-run=server');
@@ -20,7 +21,7 @@ beforeAll(async () => {
   cluster.createNamespace(NS);
   expect(apply([sound.crd, sound.account])).toMatchObject({ ok: true });
   await cluster.waitForCondition(sound.crd, 'Established');
-  await cluster.waitFor('the kind to be served', () => dryRun([gear({})]).ok);
+  await cluster.waitFor('the kind to be served', () => cluster.tryKubectl(['get', 'gears']).ok);
 });
 
 afterAll(() => {
@@ -39,7 +40,7 @@ test.each(casesThatAre('refused'))('$rule: the server refuses $name', ({ edit })
   expect(dryRun(changes(edit))).toMatchObject({
     ok: false,
     stderr: expect.stringMatching(
-      /invalid|typed patch object|no matches for kind|cannot unmarshal|illegal base64|quantities must match/i,
+      /invalid|unsupported role|typed patch object|no matches for kind|cannot unmarshal|illegal base64|quantities must match/i,
     ),
   });
 });
@@ -109,18 +110,21 @@ describe('a webhook that cannot be reached', () => {
     await cluster.waitFor('the webhook to take effect', () =>
       dryRun([sound.settings]).stderr.includes(`${version}.checked`),
     );
-    return { asked: !dryRun([gear({})]).ok, reported: rulesFiring(objects).includes('webhook-version-unserved') };
+    return {
+      asked: !dryRun([gear({})]).ok,
+      level: check(objects).find((finding) => finding.rule === 'webhook-version-unserved')?.level,
+    };
   }
 
   test('refuses objects of a served version', async () => {
-    expect(await isAsked('v1')).toEqual({ asked: true, reported: false });
+    expect(await isAsked('v1')).toEqual({ asked: true, level: undefined });
   });
 
   test('lets objects pass if it names a version that the CRD lacks', async () => {
-    expect(await isAsked('v9')).toEqual({ asked: false, reported: true });
+    expect(await isAsked('v9')).toEqual({ asked: false, level: 'error' });
   });
 
   test('is still asked if it names a version that the CRD lists and does not serve', async () => {
-    expect(await isAsked('v0')).toEqual({ asked: true, reported: false });
+    expect(await isAsked('v0')).toEqual({ asked: true, level: 'warning' });
   });
 });

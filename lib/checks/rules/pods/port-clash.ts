@@ -57,7 +57,7 @@ export const portClash: Rule = {
         const first = mine.get(`${claim.onNode} ${claim.port}`);
         if (!first) mine.set(`${claim.onNode} ${claim.port}`, claim);
         else if (first.container !== claim.container) {
-          // Inside a pod, one of two declarations may be only for show. On the node, the server refuses it.
+          // Inside a pod, one of two declarations may be only for show. On the node, each is a claim to the port.
           const message = `uses port ${claim.port}, as the container ${first.container.name} of the same pod does`;
           yield { object, path: claim.path, level: claim.onNode ? 'error' : 'warning', message };
         }

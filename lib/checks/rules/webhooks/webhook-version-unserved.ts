@@ -2,6 +2,7 @@ import type { Kind } from '../../../manifests/kinds';
 import { intercepts, type RuleWithOperations } from '../../../manifests/webhooks';
 import { unique } from '../../../values/json';
 import { isPending } from '../../../values/late';
+import { heldCrd } from '../../custom-resources/crds';
 import { definedKindsByGroup } from '../../graph/accounts';
 import { admissionWebhooksIn } from '../../graph/callers';
 import type { Rule } from '../../rule';
@@ -29,13 +30,20 @@ export const webhookVersionUnserved: Rule = {
         const missed = unique(named).filter(
           (kind) => !serves(kind, rule) && !rules.some((other) => intercepts([other], kind) && serves(kind, other)),
         );
-        for (const { plural, group, versions } of missed) {
+        for (const { kind, plural, group, versions } of missed) {
+          // The server converts a request to any version that the CRD still lists, served or not.
+          const listed = heldCrd(set, group, kind)?.spec.versions.some(({ name }) => rule.apiVersions?.includes(name));
+          const converted = listed && webhook.matchPolicy !== 'Exact';
+          const harm = converted
+            ? 'it is asked only for as long as the CRD lists that version'
+            : 'these objects are admitted unseen';
           yield {
             object,
             path: `${at}.rules[${index}].apiVersions`,
+            level: converted ? 'warning' : 'error',
             message:
               `${webhook.name} matches ${plural}.${group} only in ${rule.apiVersions?.join(', ')}, but the CRD serves ` +
-              `${versions.join(', ') || 'no version'}, so these objects are admitted unseen`,
+              `${versions.join(', ') || 'no version'}, so ${harm}`,
           };
         }
       }

@@ -158,8 +158,10 @@ export default {
     silent: { 'an empty list': (r) => ([r.account.imagePullSecrets, r.pod.imagePullSecrets] = [mirror, []]) },
   },
   'port-clash': {
-    refused: { "two containers on the node's network": sidecar(true) },
-    error: { 'a DaemonSet on every node': besideOnNode('DaemonSet', 8081) },
+    error: {
+      "two containers on the node's network": sidecar(true),
+      'a DaemonSet on every node': besideOnNode('DaemonSet', 8081),
+    },
     warning: { 'two Deployments': besideOnNode('Deployment', 8081), 'two containers of one pod': sidecar(false) },
     silent: {
       'different ports': besideOnNode('DaemonSet', 8082),

@@ -29,6 +29,12 @@ const policy =
       }),
     );
 
+const retired = (matchPolicy) => (r) => {
+  r.crd.spec.versions.push({ ...r.crd.spec.versions[0], name: 'v0', served: false, storage: false });
+  r.webhook.rules[0].apiVersions = ['v0'];
+  r.webhook.matchPolicy = matchPolicy;
+};
+
 export default {
   'webhook-service-missing': {
     error: {
@@ -119,7 +125,11 @@ export default {
     },
   },
   'webhook-version-unserved': {
-    error: { 'a version that the CRD lacks': inRule({ apiVersions: ['v1beta1'] }) },
+    error: {
+      'a version that the CRD lacks': inRule({ apiVersions: ['v1beta1'] }),
+      'a retired version, matched exactly': retired('Exact'),
+    },
+    warning: { 'a retired version, reached by conversion': retired(undefined) },
     silent: {
       'one served version among others': inRule({ apiVersions: ['v1beta1', 'v1'] }),
       'any version': inRule({ apiVersions: ['*'] }),
