@@ -80,18 +80,6 @@ export function buildComponent(part: Part, crds: readonly KubeObject[]): BuiltCo
   );
   const others = [...features.flatMap(({ objects }) => objects ?? []), ...elected.objects, ...budgetOf(part)];
 
-  const replicatedPart = { ...part, replicated: true };
-  const later = election?.always ? undefined : electionOf(replicatedPart);
-  const { leaderElectionRole, leaderElectionRoleBinding, budget } = part.names;
-  const whenReplicated = {
-    objects: [
-      `PodDisruptionBudget/${budget}`,
-      ...(later ? [`Role/${leaderElectionRole}`, `RoleBinding/${leaderElectionRoleBinding}`] : []),
-    ],
-    args: later?.args ?? [],
-    podFields: definition.pod?.topologySpreadConstraints ? [] : ['topologySpreadConstraints'],
-  };
-
   const runtimePods = definition.runtimePods ?? (launchesPods(part) ? {} : undefined);
   const sent = features.flatMap(({ sends }) => sends ?? []).map(({ channel, setting }) => ({ ...channel, setting }));
   const watch = definition.watchNamespaces && { ...definition.watchNamespaces, setting: 'watchNamespaces' };
@@ -109,7 +97,6 @@ export function buildComponent(part: Part, crds: readonly KubeObject[]): BuiltCo
     derived: [...sent, ...(watch ? [watch] : [])]
       .filter(channelName)
       .map(({ flag, env, setting }) => defined({ flag, env, setting })),
-    whenReplicated: part.kind === 'Deployment' ? whenReplicated : undefined,
     singleton: singleton || undefined,
   });
   return { part, component, features, objects: [workload, ...others], needs, electionNeeds: elected.needs };

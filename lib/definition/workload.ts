@@ -25,7 +25,7 @@ export function electionOf({ definition, main, replicated }: Part) {
   const stated = leaderElection ?? (replicated && (main || controllers?.length) ? {} : false);
   if (!stated) return undefined;
   const { flag = '--leader-elect', env, lease } = stated;
-  return { args: env ? [] : [flag], env: env ? [{ name: env, value: 'true' }] : [], lease, always: !!leaderElection };
+  return { args: env ? [] : [flag], env: env ? [{ name: env, value: 'true' }] : [], lease };
 }
 
 function probesOf({ listeners, definition }: Part): Partial<Container> {

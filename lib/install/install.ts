@@ -29,7 +29,7 @@ export interface Install {
   readonly namespace?: string;
   /** Its objects in apply order, unchecked and with placeholders for late values. Do not change them; use `render`. */
   readonly objects: readonly KubeObject[];
-  /** Its workloads, with how each forwards settings and what depends on its replica count. */
+  /** Its workloads, with how each forwards settings and whether it may have several replicas. */
   readonly components: readonly Component[];
   /** Every image that it runs or is known to launch, sorted, for copying into a mirror. */
   readonly images: readonly string[];

@@ -110,8 +110,6 @@ export const intentFields = {
   events: shape.boolean,
 };
 
-export const intentShape = shape.object(intentFields);
-
-export type ReadIntent = shape.ShapeOf<typeof intentShape>;
+export type ReadIntent = Partial<shape.Read<typeof intentFields>>;
 export type ReadAccess = shape.ShapeOf<typeof access>;
 export type ReadRule = shape.ShapeOf<typeof explicitRule>;

@@ -48,7 +48,7 @@ export const sameFlag = (a: string | undefined, b: string | undefined): boolean 
   !!a && !!b && a.replace(/^--/, '-') === b.replace(/^--/, '-');
 
 /** Whether `args[index]` is a flag whose value is the next argument. */
-export const takesNext = (args: readonly string[], index: number): boolean =>
+const takesNext = (args: readonly string[], index: number): boolean =>
   flagOf(args[index] ?? '') === args[index] && args[index + 1]?.startsWith('-') === false;
 
 /** `base` with `more`, in which a flag takes the place of each earlier flag of its name. */

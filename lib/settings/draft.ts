@@ -34,12 +34,6 @@ export interface Component {
   readonly runtimePods?: RuntimePods;
   /** Flags and variables that are derived, each with the setting that decides it. */
   readonly derived?: readonly (MaybeChannel & { readonly setting: string })[];
-  /** What it has only with more than one replica: objects as `Kind/name`, arguments and pod fields. */
-  readonly whenReplicated?: {
-    readonly objects: readonly string[];
-    readonly args: readonly string[];
-    readonly podFields: readonly string[];
-  };
   /** Whether more than one replica is refused, because it has controllers and no leader election. */
   readonly singleton?: boolean;
 }

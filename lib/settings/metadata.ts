@@ -42,7 +42,7 @@ export function selectionsIn(objects: readonly KubeObject[]): Selection[] {
 }
 
 /** Labels and annotations for the object, its pod template, and the Jobs that a CronJob makes. */
-export function withMetadataThroughout(given: KubeObject, labels?: TextMap, annotations?: TextMap): KubeObject {
+function withMetadataThroughout(given: KubeObject, labels?: TextMap, annotations?: TextMap): KubeObject {
   if ((!unlessEmpty(labels) && !unlessEmpty(annotations)) || 'sops' in given) return given;
   const add = <T extends Labelled>(holder: T) => withMetadata(holder, labels, annotations);
   const object = withSyncOptions(mapPodTemplate(add(given), add), ...syncOptionsOf(given));

@@ -13,11 +13,13 @@ import { merge } from '../values/merge';
 import { componentOf, settingsOf, type Component, type Step } from './draft';
 import type { ReadSettings } from './read';
 
-type Part = Pick<Component, 'name' | 'main' | 'servesWebhooks'>;
-
 /** Whether the settings put this component on the node's network. */
-export function wantsHostNetwork(settings: ReadSettings, component: Part, all: readonly Part[]): boolean | undefined {
-  const given = settingsOf(settings, component as Component);
+function wantsHostNetwork(
+  settings: ReadSettings,
+  component: Component,
+  all: readonly Component[],
+): boolean | undefined {
+  const given = settingsOf(settings, component);
   const meant = all.some((each) => each.servesWebhooks) ? component.servesWebhooks : component.main;
   return (
     given.hostNetwork ??

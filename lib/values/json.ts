@@ -51,7 +51,7 @@ export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 /** Orders by UTF-16 code unit, which no locale changes. */
 export const byText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
-export function sortKeys<T>(map: Readonly<Record<string, T>>): Record<string, T> {
+function sortKeys<T>(map: Readonly<Record<string, T>>): Record<string, T> {
   return Object.fromEntries(Object.entries(map).sort(([a], [b]) => byText(a, b)));
 }
 

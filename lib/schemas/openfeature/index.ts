@@ -126,7 +126,7 @@ const ingress = {
   syncPath: text,
 };
 
-export const flagdCrd = crd(
+const flagdCrd = crd(
   'Flagd',
   object(
     {
@@ -141,7 +141,7 @@ export const flagdCrd = crd(
   ),
 );
 
-export const inProcessConfigurationCrd = crd(
+const inProcessConfigurationCrd = crd(
   'InProcessConfiguration',
   object({
     host: orElse(text, 'localhost'),

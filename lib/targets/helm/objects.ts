@@ -24,7 +24,7 @@ export function leftOut({ objects, draft }: Install): KubeObject[] {
 }
 
 /** The object as a chart names it. A Job's template cannot be updated, so each revision needs a new Job. */
-export function asInChart(object: KubeObject, install: Install): KubeObject {
+function asInChart(object: KubeObject, install: Install): KubeObject {
   if (!isKind(object, kinds.Job)) return object;
   const base = suffixed(componentFor(install, object)?.workload ?? object.metadata.name, '', 52);
   return { ...object, metadata: { ...object.metadata, name: `${base}-${REVISION}` } };

@@ -92,13 +92,6 @@ describe('replicas', () => {
     expect(deployment.spec).not.toHaveProperty('replicas');
     expect(containerOf(deployment).args).toContain('--leader-elect');
   });
-
-  test('the install says what depends on the count', () => {
-    const [one, two] = [1, 2].map((replicas) => widgets({ controllers })({ replicas }));
-    const ids = ({ objects }) => objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
-    const added = ids(two).filter((id) => !ids(one).includes(id));
-    expect([...one.components[0].whenReplicated.objects].sort()).toEqual(added.sort());
-  });
 });
 
 describe('further components', () => {
