@@ -70,6 +70,14 @@ describe('the stored form', () => {
     expect(Object.entries(wrapped(object('ConfigMap', { data })).data)).toEqual(Object.entries(data));
   });
 
+  test.each([
+    ['Secret', { stringData: { blank: '' } }, { data: { blank: '' } }],
+    ['Service', { spec: { selector: { blank: '' } } }],
+    ['ReplicationController', { spec: { selector: { blank: '' } } }],
+  ])('keeps a blank value in a map of a %s', (kind, body, ...stored) => {
+    expect(wrapped(object(kind, body))).toEqual(object(kind, stored[0] ?? body));
+  });
+
   test('keeps the zero values of a custom resource', () => {
     const thing = object('Thing', { spec: { paused: false, list: [], map: {}, text: '' } }, 'example.com/v1');
     expect(wrapped(thing)).toEqual(thing);

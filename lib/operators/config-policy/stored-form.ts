@@ -23,9 +23,11 @@ const KEPT_IF_EMPTY = words(
 );
 
 // Maps whose keys are the user's. An empty one is omitted, unlike an empty struct such as `emptyDir: {}`.
-const QUANTITY_MAPS = words('limits requests hard overhead capacity max min default defaultRequest');
+const QUANTITY_MAPS = words(
+  'limits requests hard overhead capacity max min default defaultRequest maxLimitRequestRatio podFixed',
+);
 const TEXT_MAPS = words(
-  'labels annotations data binaryData nodeSelector matchLabels parameters volumeAttributes options',
+  'labels annotations data stringData binaryData nodeSelector matchLabels parameters volumeAttributes options',
 );
 const SCHEMA_VALUES = words('default enum example');
 
@@ -50,7 +52,9 @@ function builtInFields(value: unknown, parent: string, object: KubeObject): unkn
     if (inSchema && parent === 'properties') return builtInFields(item, '', object);
     if (inSchema && SCHEMA_VALUES.has(key)) return item ?? undefined;
     if (isOmitted(item, key, parent)) return undefined;
-    const isUsers = TEXT_MAPS.has(key) || (key === 'selector' && isKind(object, kinds.Service));
+    const isUsers =
+      TEXT_MAPS.has(key) ||
+      (key === 'selector' && !groupOf(object.apiVersion) && !isKind(object, kinds.PersistentVolumeClaim));
     if (isMap(item) && (isUsers || QUANTITY_MAPS.has(key))) return userMap(item, !isUsers);
     return builtInFields(item, key, object);
   };
