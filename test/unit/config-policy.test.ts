@@ -248,6 +248,13 @@ describe('derived rights', () => {
     expect(gained({ policies: [policy({ objects: [crd, mouse] })] })).toContain('update mice named a in shop');
   });
 
+  test.each([
+    ['Configmap', 'Did you mean "ConfigMap"?'],
+    ['Deployment', 'Its apiVersion is "apps/v1".'],
+  ])('point out what was meant by %s in the core group', (kind, hint) => {
+    expect(errorOf(configPolicy({ policies: [policy({ objects: [object(kind)] })] }))).toContain(hint);
+  });
+
   test('can be added to by rules', () => {
     expect(
       gained({

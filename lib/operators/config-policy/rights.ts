@@ -1,5 +1,15 @@
 import { kindOf, kinds, type ExplicitRule, type Kind, type KubeObject } from '../..';
-import { isKind, isPending, kindOfCrd, knownKind, own, suggest, unique, type Place } from '../../authoring';
+import {
+  isBuiltInGroup,
+  isKind,
+  isPending,
+  kindOfCrd,
+  knownKind,
+  own,
+  suggest,
+  unique,
+  type Place,
+} from '../../authoring';
 import { demandsOf, keeping, reading, type Call, type Demand } from '../../schemas/config-policy/calls';
 import { policyKinds, readPolicy, targets, type Policy } from '../../schemas/config-policy/policy';
 import type { Given } from './settings';
@@ -35,6 +45,17 @@ function statedDemands(given: Given, policy: Policy): Demand[] | undefined {
   });
 }
 
+function unknownKind({ group, kind }: Call): string {
+  const said = `names the kind ${kind} in ${group || 'the core group'}`;
+  if (!isBuiltInGroup(group)) return `${said}, whose plural is not known. Add it, or its CRD, to \`kinds\`.`;
+  const builtIn = Object.values(kinds);
+  const elsewhere = builtIn.find((each) => each.kind === kind);
+  const siblings = builtIn.filter((each) => each.group === group).map((each) => each.kind);
+  const apiVersion = [elsewhere?.group, elsewhere?.versions[0]].filter(Boolean).join('/');
+  const hint = elsewhere ? `Its apiVersion is "${apiVersion}".` : suggest(kind, siblings);
+  return `${said}, which is not known to have it. ${hint} If your cluster does serve it, add it to \`kinds\`.`;
+}
+
 const THROUGH_OLM: Demand = { path: 'spec', unknown: 'it installs an operator through OLM' };
 
 /** The rules that let the controller evaluate these policies. What cannot be derived is asked for. */
@@ -50,11 +71,7 @@ export function rulesFor(served: readonly Served[], given: Given, place: Place):
 
   const ruleFor = (call: Call, ask: (message: string) => undefined): ExplicitRule | undefined => {
     const kind = find(call);
-    if (!kind) {
-      return ask(
-        `names the kind ${call.kind} in "${call.group}", whose plural is not known. Add it, or its CRD, to \`kinds\`.`,
-      );
-    }
+    if (!kind) return ask(unknownKind(call));
     return {
       apiGroups: [kind.group],
       resources: [call.subresource ? `${kind.plural}/${call.subresource}` : kind.plural],

@@ -9,7 +9,7 @@ export const policyKinds = {
   OperatorPolicy: kindOf('policy.open-cluster-management.io/v1beta1', 'OperatorPolicy'),
 };
 
-export const DISABLE_TEMPLATES = 'policy.open-cluster-management.io/disable-templates';
+const DISABLE_TEMPLATES = 'policy.open-cluster-management.io/disable-templates';
 
 /** The second namespace that the controller reads policies in, unless the flag turns that off. */
 export const SHARED_NAMESPACE = 'open-cluster-management-policies';
