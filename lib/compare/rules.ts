@@ -9,7 +9,7 @@ export const diffRules = {
   crdRemoved: {
     id: 'crd-removed',
     level: 'error',
-    fix: 'Keep the CRD. If it is managed elsewhere from now on, protect it from pruning first, then waive this.',
+    fix: 'Keep the CRD. If it is managed elsewhere from now on, make sure that the live one is marked to be kept, then waive this.',
   },
   versionRemoved: {
     id: 'crd-version-removed',
@@ -49,7 +49,7 @@ export const diffRules = {
   dataRemoved: {
     id: 'data-holder-removed',
     level: 'warning',
-    fix: 'Keep it, or protect it from pruning before it leaves the manifests.',
+    fix: 'Keep it, or make sure that the live one is marked to be kept before it leaves the manifests.',
   },
   rightsGained: { id: 'rights-gained', level: 'info', fix: 'Make sure that the new version needs it.' },
   added: { id: 'object-added', level: 'info', fix: 'Nothing to do if this is meant.' },

@@ -164,7 +164,8 @@ function partOf(site: Site, name: string, definition: ReadComponent, place: Plac
       .report(`got ${place.show(value)}, but the selector needs "${podSelector[key]}". Use another key.`);
   }
   const kind = definition.kind ?? 'Deployment';
-  const replicas = replicasFor(settings, forOne, kind, names.workload) ?? definition.replicas ?? 1;
+  const replicas =
+    replicasFor(settings, forOne, { kind, workload: names.workload, main: !operator }) ?? definition.replicas ?? 1;
   return {
     site,
     name,

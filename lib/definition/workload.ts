@@ -1,6 +1,6 @@
 import type { Container, PodSpec } from 'kubernetes-types/core/v1';
 import { makeObject, type KubeObject } from '../manifests/object';
-import { send, withArgs, withEnv } from '../settings/channel';
+import { send, withEnv, withFlag } from '../settings/channel';
 import { withOverlay } from '../settings/workloads';
 import { defined, unlessEmpty } from '../values/json';
 import { merge } from '../values/merge';
@@ -25,7 +25,7 @@ export function electionOf({ definition, main, replicated }: Part) {
   const stated = leaderElection ?? (replicated && (main || controllers?.length) ? {} : false);
   if (!stated) return undefined;
   const { flag = '--leader-elect', env, lease } = stated;
-  return { args: env ? [] : [flag], env: env ? [{ name: env, value: 'true' }] : [], lease };
+  return { flag: env ? undefined : flag, env: env ? [{ name: env, value: 'true' }] : [], lease };
 }
 
 function probesOf({ listeners, definition }: Part): Partial<Container> {
@@ -57,7 +57,7 @@ function mainContainer(part: Part, features: readonly Feature[]): Container {
     .flatMap((feature) => feature.sends ?? [])
     .reduce(
       (container, { channel, value }) => send(container, channel, value),
-      withEnv(withArgs(own, election?.args), election?.env),
+      withEnv(election?.flag ? withFlag(own, election.flag) : own, election?.env),
     );
 }
 

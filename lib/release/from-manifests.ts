@@ -60,7 +60,10 @@ const optionsShape = shape.object({
   components: shape.map(shape.object({ runtimePods })),
 });
 
-const objectsShape = shape.list(manifest, 'Pass the objects of a release, as loadManifests gives them.');
+const objectsShape: shape.Shape<readonly KubeObject[]> = (value, place) =>
+  typeof value === 'string'
+    ? place.report('got text. Read the file first, as in `fromManifests(loadManifests(path))`.')
+    : shape.list(manifest, 'Pass the objects of a release, as loadManifests gives them.')(value, place);
 
 const isCrd = (object: KubeObject) => isKind(object, kinds.CustomResourceDefinition);
 

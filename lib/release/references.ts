@@ -20,11 +20,13 @@ const NAMES_OBJECT = /name|account|service|secret|config|issuer|cert|class|deplo
 function followDns(word: string, move: Move, unsure: () => void): string {
   const { from, to } = move;
   const host = new RegExp(`(?<![\\w-])([\\w*-]*)\\.${from}(\\.(?:svc|pod)(?![\\w-])|(?![\\w.-]))`, 'g');
-  return word.replace(host, (whole, service: string, suffix: string) => {
+  return word.replace(host, (whole, service: string, suffix: string, offset: number) => {
     // An empty name is what follows a variable, as in `$(SERVICE).old.svc`.
     const own = move.holds(service, 'Service') || (!!suffix && !move.shared && (service === '*' || service === ''));
     if (own) return `${service}.${to}${suffix}`;
-    if (suffix && !['kubernetes', 'kube-dns'].includes(service)) unsure();
+    const isAddress =
+      !!suffix || word.slice(0, offset).endsWith('://') || /^:\d/.test(word.slice(offset + whole.length));
+    if (isAddress && !['kubernetes', 'kube-dns'].includes(service)) unsure();
     return whole;
   });
 }
@@ -34,7 +36,8 @@ function followWord(word: string, keys: readonly string[], move: Move, unsure: (
   const key = keys.find((each) => NAMES_NAMESPACE.test(each));
   if (word === from) {
     if (key !== undefined && !OTHER_SENSE.test(key) && !(shared && MAY_MEAN_OTHERS.test(key))) return to;
-    const namesObject = key === undefined && keys.some((each) => NAMES_OBJECT.test(each)) && move.holds(word);
+    const namesObject =
+      key === undefined && keys.some((each) => NAMES_OBJECT.test(each) && !OTHER_SENSE.test(each)) && move.holds(word);
     // `default` is an everyday word, so only its key can make it a namespace.
     if (!namesObject && (key !== undefined || from !== 'default')) unsure();
     return word;

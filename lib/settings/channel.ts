@@ -51,36 +51,19 @@ export const sameFlag = (a: string | undefined, b: string | undefined): boolean 
 const takesNext = (args: readonly string[], index: number): boolean =>
   flagOf(args[index] ?? '') === args[index] && args[index + 1]?.startsWith('-') === false;
 
-/** `base` with `more`, in which a flag takes the place of each earlier flag of its name. */
-export function mergeArgs(base: readonly string[], more: readonly string[]): string[] {
-  const named = more.map((arg) => flagOf(arg)?.replace(/^-+/, ''));
-  if (named.every((name) => name && !base.some((arg) => arg.includes(name)))) return [...base, ...more];
-  const units = (args: readonly string[], hasValue: (index: number) => boolean) => {
-    const result: string[][] = [];
-    for (let index = 0; index < args.length; index++) {
-      result.push(args.slice(index, (takesNext(args, index) && hasValue(index) ? ++index : index) + 1));
-    }
-    return result;
+/** The container with `arg` in the place of each earlier use of its flag, or else at the end. */
+export function withFlag(container: Container, arg: string): Container {
+  const args = container.args ?? [];
+  const flag = flagOf(arg) ?? arg;
+  const isSame = (index: number) => !!args[index]?.includes(flag.slice(1)) && sameFlag(flagOf(args[index]), flag);
+  const first = args.findIndex((_, index) => isSame(index));
+  if (first < 0) return { ...container, args: [...args, arg] };
+  // A switch such as `--leader-elect` takes no value, so what follows it is something else.
+  const isValue = (index: number) => flag !== arg && isSame(index - 1) && takesNext(args, index - 1);
+  return {
+    ...container,
+    args: args.flatMap((each, index) => (index === first ? arg : isSame(index) || isValue(index) ? [] : each)),
   };
-  const flag = (unit: string[]) => flagOf(unit[0] ?? '');
-  const added = units(more, () => true);
-  // `--verbose serve` and `--level debug` look alike, so the new flag's form decides which the old one has.
-  const hasValue = (unit: string[]) => unit.length > 1 || /=(?!true$|false$)/.test(unit[0] ?? '');
-  const old = units(base, (index) => {
-    const rival = added.find((unit) => sameFlag(flag(unit), base[index]));
-    return !rival || hasValue(rival) || /^(true|false)$/.test(base[index + 1] ?? '');
-  });
-  const same = (a: string[], b: string[]) => sameFlag(flag(a), flag(b)) || (!flag(a) && a[0] === b[0]);
-  const kept = old.flatMap((unit, index) => {
-    const rivals = added.filter((each) => same(each, unit));
-    if (rivals.length === 0) return unit;
-    return old.findIndex((each) => same(each, unit)) === index ? rivals.flat() : [];
-  });
-  return [...kept, ...added.filter((unit) => !old.some((each) => same(each, unit))).flat()];
-}
-
-export function withArgs(container: Container, args: readonly string[] | undefined): Container {
-  return args?.length ? { ...container, args: mergeArgs(container.args ?? [], args) } : container;
 }
 
 export function withEnv(container: Container, changes: readonly EnvChange[] | undefined): Container {
@@ -95,7 +78,7 @@ export function withEnv(container: Container, changes: readonly EnvChange[] | un
 
 /** The container with `value` sent through a channel, in place of what was there. With no channel, as it is. */
 export function send(container: Container, { flag, env }: MaybeChannel, value: string): Container {
-  if (flag) return withArgs(container, [`${flag}=${value}`]);
+  if (flag) return withFlag(container, `${flag}=${value}`);
   return env ? withEnv(container, [{ name: env, value }]) : container;
 }
 

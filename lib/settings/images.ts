@@ -57,9 +57,10 @@ export const applyImages: Step = (objects, pass) => {
   };
   const resolve = (image: string, name?: string) =>
     registry === undefined ? choose(image, name) : derive([choose(image, name), registry], mirrored);
-  const launched = (image: string, name?: string) => {
+  const launched = (image: string, name?: string, version?: string) => {
     const resolved = resolve(image, name);
-    if (isPending(resolved) || !imageReference(resolved)) pass.runtimeImages.push(resolved);
+    const whole = version ? `${resolved}:${version}` : resolved;
+    if (isPending(whole) || !imageReference(whole)) pass.runtimeImages.push(whole);
     return resolved;
   };
   const sendImage = (name: string, runtime: RuntimeImage): Parameters<typeof mapMainContainer>[2] => {
@@ -75,14 +76,24 @@ export const applyImages: Step = (objects, pass) => {
   const hosts = new Set(containerImages(objects).flatMap((image) => /^[^/]*[.:][^/]*(?=\/)/.exec(image)?.[0] ?? []));
   const result = objects.map((given) => {
     const component = componentOf(draft, given);
+    // An operator that starts copies of itself names its own image, which must then stay the same version.
+    const ownImage =
+      component && podTemplateOf(given)?.spec.containers.find(({ name }) => name === component.container)?.image;
+    const tell = (path: string, message: string, fix?: string) => {
+      if (registry !== undefined)
+        pass.notices.push(toFinding(notices.imageMention, { object: given, path, message, fix }));
+    };
     let object = mapEmbeddedImages(given, hosts, {
-      image: (reference) => launched(reference),
-      source: (host) => (registry === undefined ? host : derive([registry], (known) => known.replace(/\/$/, ''))),
-      unsure: (path) => {
-        const message = 'may name an image, and was not pointed at the mirror';
-        if (registry !== undefined)
-          pass.notices.push(toFinding(notices.imageMention, { object: given, path, message }));
+      image: (reference, version) => launched(reference, reference === ownImage ? component?.name : undefined, version),
+      source(host, path) {
+        tell(
+          path,
+          `now names the mirror in place of ${host}, but the images that the operator takes from there are not listed`,
+          'Copy them into the mirror too, then waive this.',
+        );
+        return registry === undefined ? host : derive([registry], (known) => known.replace(/\/$/, ''));
       },
+      unsure: (path) => tell(path, 'may name an image to pull, and was not pointed at the mirror'),
     });
     object = mapContainers(object, (container) => {
       const name = container.name === component?.container ? component.name : undefined;

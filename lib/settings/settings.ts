@@ -68,7 +68,7 @@ export interface WorkloadSettings {
   /** Pull secrets for every pod, added to those that it has. */
   readonly imagePullSecrets?: readonly Named[];
   /**
-   * Replicas of each Deployment. `'autoscaled'` leaves the field to an autoscaler.
+   * Replicas of each Deployment, and of a main StatefulSet. `'autoscaled'` leaves the field to an autoscaler.
    * @default - the operator's own number, or `'autoscaled'` if `extraObjects` holds an autoscaler for it
    */
   readonly replicas?: number | 'autoscaled';
@@ -83,7 +83,7 @@ export interface WorkloadSettings {
 /** What is set for one component. At the top level of the settings, these are for the operator's main component. */
 export interface OwnSettings {
   /**
-   * Further arguments of the main container. A flag replaces the operator's own flag of that name.
+   * Arguments that follow the main container's own. Of a flag that does not repeat, Go programs keep the last value.
    * @default - none
    */
   readonly args?: readonly Leaf<string>[];

@@ -5,7 +5,7 @@ import { accountOf, autoscales, containersOf, mapPodSpec, podTemplateOf } from '
 import { defined, unlessEmpty, type JsonMap } from '../values/json';
 import { merge } from '../values/merge';
 import { suggest, type Place } from '../values/problem';
-import { flagOf, sameFlag, withArgs, withEnv, type MaybeChannel } from './channel';
+import { flagOf, sameFlag, withEnv, type MaybeChannel } from './channel';
 import { componentOf, isWorkloadOf, mapMainContainer, settingsOf, type Component, type Pass, type Step } from './draft';
 import type { ReadOverlay } from './fields';
 import type { ReadComponentSettings, ReadSettings } from './read';
@@ -13,9 +13,15 @@ import type { ReadComponentSettings, ReadSettings } from './read';
 const SCALABLE = ['Deployment', 'StatefulSet'];
 
 /** The replicas that the settings ask of a workload, if they ask. */
-export function replicasFor(settings: ReadSettings, given: ReadComponentSettings, kind: string, workload: string) {
+export function replicasFor(
+  settings: ReadSettings,
+  given: ReadComponentSettings,
+  { kind, workload, main }: Pick<Component, 'kind' | 'workload' | 'main'>,
+) {
   const scaled = settings.extraObjects?.some((object) => autoscales(object, kind, workload));
-  return given.replicas ?? (scaled ? 'autoscaled' : kind === 'Deployment' ? settings.replicas : undefined);
+  // Any other StatefulSet is likely a database, which more replicas would break.
+  const meant = kind === 'Deployment' || (kind === 'StatefulSet' && main);
+  return given.replicas ?? (scaled ? 'autoscaled' : meant ? settings.replicas : undefined);
 }
 
 /** Lays `overlay` on a pod. A container that the pod lacks is added only if it has an image. */
@@ -32,6 +38,13 @@ export function withOverlay(spec: PodSpec, overlay: ReadOverlay | undefined): Po
   });
 }
 
+// Nothing is taken away, since a flag may be one that repeats. Where it is not, Go's parsers keep the last value.
+function withMoreArgs(container: Container, more: readonly string[] = []): Container {
+  const present = container.args ?? [];
+  const there = present.some((_, start) => more.every((arg, index) => present[start + index] === arg));
+  return more.length === 0 || there ? container : { ...container, args: [...present, ...more] };
+}
+
 function withContainerSettings(container: Container, given: ReadComponentSettings): Container {
   return withEnv(
     unlessEmpty(given.resources) ? merge(container, { resources: given.resources }) : container,
@@ -43,9 +56,9 @@ function withComponentSettings(workload: KubeObject, component: Component, { set
   const given = settingsOf(settings, component);
   const object = mapMainContainer(workload, component, (main) => {
     const tuned = withContainerSettings(withContainerSettings(main, settings), given);
-    return withArgs(withArgs(tuned, component.main ? settings.args : undefined), given.args);
+    return withMoreArgs(withMoreArgs(tuned, component.main ? settings.args : undefined), given.args);
   });
-  const replicas = replicasFor(settings, given, component.kind, component.workload);
+  const replicas = replicasFor(settings, given, component);
   if (replicas === undefined || !SCALABLE.includes(component.kind)) return object;
   const { spec } = typed<{ spec: JsonMap }>(object);
   return { ...object, spec: defined({ ...spec, replicas: replicas === 'autoscaled' ? undefined : replicas }) };
@@ -92,6 +105,12 @@ function checkSettings(objects: readonly KubeObject[], { draft, settings, place 
     if (unlessEmpty(settings[key]) && !draft.components.some(({ main }) => main)) {
       place.at(key).report(`is for the main component, and none stands out. Set it under one of: ${names.join(', ')}.`);
     }
+  }
+  const scalable = draft.components.some((each) => replicasFor({ replicas: 1 }, {}, each) !== undefined);
+  if (settings.replicas !== undefined && !scalable && draft.components.length > 0) {
+    place
+      .at('replicas')
+      .report('would have no effect, since there is no Deployment. Set it under `components`, or remove it.');
   }
   if (settings.pod) checkOverlay(settings.pod, objects, place);
   for (const component of draft.components) {

@@ -10,7 +10,7 @@ import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
 import { groupBy, unique, type TextMap } from '../values/json';
 import { ProblemsError } from '../values/problem';
-import { asList, liveVersions, servedKinds, type Kubectl } from './kubectl';
+import { asStream, liveVersions, servedKinds, type Kubectl } from './kubectl';
 import { finalFailure, goalsFor, referenceTo, type Goal } from './readiness';
 import { prune } from './remove';
 import { namespacesOf, waiterFor, type Waiter, type WaitOptions } from './wait';
@@ -70,7 +70,7 @@ function prerequisiteCrds(client: Kubectl, installs: readonly Install[], set: Ob
 async function send(client: Kubectl, waiter: Waiter, objects: readonly KubeObject[], serverSide: boolean) {
   for (const [onServer, batch] of groupBy(objects, (object) => serverSide || needsServerSideApply(object))) {
     await waiter.until('the cluster to accept the objects', () => {
-      const { ok, stderr } = client.tryKubectl(['apply', `--server-side=${onServer}`, '--filename=-'], asList(batch));
+      const { ok, stderr } = client.tryKubectl(['apply', `--server-side=${onServer}`, '--filename=-'], asStream(batch));
       if (ok) return [];
       const message = withoutSecrets(stderr.trim(), batch);
       if (PASSING.test(message)) return [message];

@@ -5,7 +5,7 @@ import type { Installable } from '../install/install';
 import { idOf, makeObject, type KubeObject } from '../manifests/object';
 import { apply, type ApplyOptions } from './apply';
 import { diagnostics } from './diagnostics';
-import { asList, getObjects, kubectlFor, liveVersions, type Kubectl } from './kubectl';
+import { asStream, getObjects, kubectlFor, liveVersions, type Kubectl } from './kubectl';
 import { hasCondition } from './readiness';
 import { remove } from './remove';
 import { requireTools, runTool } from './tools';
@@ -76,7 +76,7 @@ export function connect(kubeconfig: string): Cluster {
       const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
       // Under a manager of its own, the label outlasts an install that applies the same Namespace.
       const args = ['apply', '--server-side', '--field-manager=test-cluster', '--filename=-'];
-      client.kubectl(args, asList([makeObject('v1', 'Namespace', { name: namespace, labels })]));
+      client.kubectl(args, asStream([makeObject('v1', 'Namespace', { name: namespace, labels })]));
     },
     apply: (install, options) => apply(client, install, options),
     remove: (install, options) => remove(client, install, options),

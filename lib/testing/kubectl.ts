@@ -20,13 +20,12 @@ export function kubectlFor(kubeconfig: string): Kubectl {
   return { kubeconfig, tryKubectl, kubectl: (args, input) => outputOf(tryKubectl(args, input), ['kubectl', ...args]) };
 }
 
-/** JSON has no scalars that a reader could take for something else. */
-export const asList = (items: readonly KubeObject[]): string =>
-  JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+/** JSON has no scalars that a reader could take for something else. A `List` would be judged by kubectl, not the server. */
+export const asStream = (items: readonly KubeObject[]): string => items.map((item) => JSON.stringify(item)).join('\n');
 
 /** Only what names each object. */
 export const asReferences = (objects: readonly KubeObject[]): string =>
-  asList(
+  asStream(
     objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
       apiVersion,
       kind,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { ObjectSet } from '../../lib/manifests/object-set';
 import { rightsOf } from '../../lib/rbac/evaluator';
-import { asList } from '../../lib/testing/kubectl';
+import { asStream } from '../../lib/testing/kubectl';
 import { cluster } from '../support/kind';
 
 const [ROLES, REQUESTS_PER_ROLE] = [120, 10];
@@ -87,7 +87,8 @@ function grant(id, { rules, form, subject }) {
   return { account, objects: [...roles, make(local ? 'RoleBinding' : 'ClusterRoleBinding', binding)] };
 }
 
-const create = (objects, ...flags) => cluster.kubectl(['create', '--validate=false', '-f-', ...flags], asList(objects));
+const create = (objects, ...flags) =>
+  cluster.kubectl(['create', '--validate=false', '-f-', ...flags], asStream(objects));
 
 function serverAllows(questions) {
   const reviews = questions.map(({ account, request: { url, verb, resource, ...rest } }) => {

@@ -37,7 +37,7 @@ export function scaledComponents(bare: Install, offered: readonly Field[]): Scal
     ];
     const reachable = offers(offered, 'replicas') || offers(offered, ...setting);
     if (!workload || !reachable || valueAt(bare.settings, setting) !== undefined) return [];
-    const shared = replicasFor({ ...bare.settings, replicas: 2 }, {}, kind, component.workload) === 2;
+    const shared = replicasFor({ ...bare.settings, replicas: 2 }, {}, component) === 2;
     const field = [identityOf(workload), 'spec', 'replicas'];
     const follows = valueAt(chartObjects(probe(bare, setting, MARKED_REPLICAS)), field) === MARKED_REPLICAS;
     const args = (from: unknown) =>

@@ -170,6 +170,7 @@ describe('moving the namespace', () => {
   test.each([
     ['LEASE', 'gears'],
     ['METRICS_NAMESPACE', 'gears'],
+    ['STORE', 'minio.gears:9000'],
     ['DATABASE', 'postgres.gears.svc:5432'],
     ['CONFIG', 'gears/not-in-the-release'],
     ['URL', 'https://api/namespaces/gears/pods'],
@@ -272,8 +273,35 @@ describe('the mirror', () => {
     expect(made.notices).toEqual([]);
   });
 
-  test('reports a name that may get its registry elsewhere', () => {
-    expect(reported(install(env('AGENT_IMAGE', 'acme/agent'), { imageRegistry }), 'image-mention')).toHaveLength(1);
+  test.each([
+    ['AGENT_IMAGE', 'acme/agent'],
+    ['REPOSITORY', 'acme/agent'],
+    ['HELPER', 'busybox:1.36'],
+    ['DEFAULT_REGISTRY', 'docker.io'],
+    ['ALLOWED_REGISTRIES', 'ghcr.io/acme'],
+    ['SIGNED_IMAGES', 'ghcr.io/acme/*'],
+  ])('leaves and reports %s=%s, which may be a pattern or get its registry elsewhere', (name, value) => {
+    const made = install(env(name, value), { imageRegistry });
+    expect(envOf(get(made.objects, 'Deployment'))).toEqual({ [name]: value });
+    expect(reported(made, 'image-mention')).toHaveLength(1);
+  });
+
+  test('leaves the images that a policy judges', () => {
+    const policy = object('kyverno.io/v1', 'ClusterPolicy', 'p', undefined, {
+      spec: { value: 'docker.io/library/nginx:1.14.2' },
+    });
+    expect(get(install({ more: [policy] }, { imageRegistry }).objects, 'ClusterPolicy')).toEqual(policy);
+  });
+
+  test('lists an image with the tag that stands apart from it', () => {
+    const variables = { AGENT_IMAGE: 'ghcr.io/acme/agent', AGENT_TAG: 'v2', AGENT_PROXY_TAG: 'v3' };
+    const container = { env: Object.entries(variables).map(([name, value]) => ({ name, value })) };
+    expect(install({ container }, { imageRegistry }).images).toEqual(['m.io/acme/agent:v2', 'm.io/acme/gears:1.0.0']);
+  });
+
+  test("an override of the operator's image reaches its own mention of it", () => {
+    const made = install(env('OPERATOR_IMAGE', 'quay.io/acme/gears:1.0.0'), { images: { gears: { tag: '2' } } });
+    expect(made.images).toEqual(['quay.io/acme/gears:2']);
   });
 
   test('reaches flags, config files and custom resources, and lists every image', () => {
@@ -330,6 +358,11 @@ test("a monitor, a network policy and the user's account work on a release", () 
   ]);
   expect(templateOf(get(objects, 'Deployment')).spec.serviceAccountName).toBe('mine');
   expect(get(objects, 'ClusterRoleBinding').subjects.map(({ name }) => name)).toContain('mine');
+});
+
+test('replicas reach an operator that is a StatefulSet', () => {
+  const given = release().map((each) => (each.kind === 'Deployment' ? { ...each, kind: 'StatefulSet' } : each));
+  expect(get(fromManifests(given)({ replicas: 2 }).objects, 'StatefulSet').spec.replicas).toBe(2);
 });
 
 test('a setting that needs a definition says so', () => {

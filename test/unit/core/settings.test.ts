@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { render } from 'operator-constructs';
 import { mirrored } from '../../../lib/manifests/image';
-import { mergeArgs } from '../../../lib/settings/channel';
 import { merge } from '../../../lib/values/merge';
 import { containerOf, envOf, errorOf, get, ofKind, rendered, templateOf, warningsOf } from '../../support/objects';
 import { renderWidgets, Widget, widgets } from '../../support/widgets';
@@ -182,15 +181,18 @@ describe('the main container', () => {
     expect(containerOf(deployment).env[0]).not.toHaveProperty('value');
   });
 
-  test.each([
-    ['run --v=1', '--v=2 --x', 'run --v=2 --x'],
-    ['--level info run', '--level=debug', '--level=debug run'],
-    ['--verbose run', '--verbose=false', '--verbose=false run'],
-    ['-v=1 --to=a --to=b', '--to=c --to=d --v 3', '--v 3 --to=c --to=d'],
-  ])('the arguments "%s" and "%s" give "%s"', (base, more, expected) => {
-    const merged = mergeArgs(base.split(' '), more.split(' '));
-    expect(merged.join(' ')).toBe(expected);
-    expect(mergeArgs(merged, more.split(' '))).toEqual(merged);
+  test("arguments follow the operator's own, since a flag may be one that repeats", () => {
+    const { args } = containerOf(operator({ args: ['--exempt=b', '--v', '2'] }, { args: ['run', '--exempt=a'] }));
+    expect(args).toEqual(['run', '--exempt=a', '--exempt=b', '--v', '2']);
+  });
+
+  test('a derived flag takes the place of the same flag in any form', () => {
+    const definition = {
+      args: ['-port', '1', 'run', '--port=2', '--leader-elect', 'now'],
+      metrics: { flag: '--port' },
+      leaderElection: {},
+    };
+    expect(containerOf(operator({}, definition)).args).toEqual(['--port=8080', 'run', '--leader-elect', 'now']);
   });
 });
 
