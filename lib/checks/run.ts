@@ -1,25 +1,23 @@
 import type { KubeObject } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import { originOf } from '../manifests/yaml-read';
-import type { Need } from '../rbac/derive';
 import { groupBy } from '../values/json';
 import { configPolicyRules } from './config-policy';
 import { kuadrantRules } from './kuadrant';
 import { notices, toFinding } from './notices';
 import { openFeatureRules } from './openfeature';
 import type { CheckContext, Finding, Hit, Rule, RuleInfo } from './rule';
-import { coreRules, needRules } from './rules';
+import { coreRules } from './rules';
 import { fieldRules, wellTyped, type WellTyped } from './structure';
 
 const operatorRules: readonly Rule[] = [...openFeatureRules, ...configPolicyRules, ...kuadrantRules];
 
+const allRules: readonly Rule[] = [...coreRules, ...operatorRules];
+
 /** Every id that a waiver in settings may name. */
-export const ruleIds: readonly string[] = [
-  ...Object.values(fieldRules),
-  ...coreRules,
-  ...operatorRules,
-  ...Object.values(notices),
-].map(({ id }) => id);
+export const ruleIds: readonly string[] = [...Object.values(fieldRules), ...allRules, ...Object.values(notices)].map(
+  ({ id }) => id,
+);
 
 /** A finding with the file and line of `source`, if that was loaded. */
 export function located(rule: RuleInfo, hit: Hit, source: KubeObject = hit.object): Finding {
@@ -31,12 +29,7 @@ export function located(rule: RuleInfo, hit: Hit, source: KubeObject = hit.objec
 const isWithin = (path: string, outer: string) => path.startsWith(outer) && /^($|[.[])/.test(path.slice(outer.length));
 
 /** Runs rules on objects whose types have been seen to. */
-export function findingsIn(
-  typed: WellTyped,
-  set: ObjectSet,
-  given: CheckContext,
-  rules = [...coreRules, ...operatorRules],
-): Finding[] {
+export function findingsIn(typed: WellTyped, set: ObjectSet, given: CheckContext): Finding[] {
   const context = typed.incomplete ? { ...given, partial: true, needs: undefined } : given;
   const finding = (rule: RuleInfo, hit: Hit) => located(rule, hit, typed.originals.get(hit.object));
   const findings = typed.faults.map(({ rule, hit }) => finding(rule, hit));
@@ -45,7 +38,7 @@ export function findingsIn(
   const blanks = groupBy(malformed, ({ object }) => object);
   const isAboutBlank = ({ object, path }: Hit) =>
     blanks.get(object)?.some((blank) => isWithin(path, blank.path) || (path && isWithin(blank.path, path)));
-  for (const rule of rules) {
+  for (const rule of allRules) {
     for (const hit of rule.check(set, context)) if (!isAboutBlank(hit)) findings.push(finding(rule, hit));
   }
   return findings;
@@ -54,10 +47,4 @@ export function findingsIn(
 export function runRules(objects: readonly KubeObject[], context: CheckContext): Finding[] {
   const typed = wellTyped(objects);
   return findingsIn(typed, new ObjectSet(typed.objects, context.customKinds), context);
-}
-
-/** Only the findings for known needs that these objects do not meet. */
-export function unmetNeeds(objects: readonly KubeObject[], needs: readonly Need[]): Finding[] {
-  const typed = wellTyped(objects);
-  return findingsIn({ ...typed, faults: [] }, new ObjectSet(typed.objects), { needs }, [...needRules]);
 }

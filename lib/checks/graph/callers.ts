@@ -20,7 +20,7 @@ export interface Caller {
   readonly config: ApiService['spec'];
   /** The Service that it names, if that is here. */
   readonly service?: Service;
-  /** The port of that Service, if it has the one that is called. */
+  /** The port of that Service, if it has the one that is called, for TCP. */
   readonly port?: ServicePort;
   /** The pods behind that Service, less those of any Job that it selects by accident. */
   readonly backends: readonly Pods[];
@@ -35,7 +35,9 @@ export interface AdmissionCaller extends Caller {
 function caller(set: ObjectSet, object: KubeObject, kind: Kind, path: string, config: Caller['config']): Caller {
   const target = config.service;
   const service = target && set.find<Service>(kinds.Service, target.name, target.namespace);
-  const port = service?.spec.ports?.find((each) => each.port === (target?.port ?? 443));
+  const port = service?.spec.ports?.find(
+    ({ port, protocol }) => port === (target?.port ?? 443) && protocol !== 'UDP' && protocol !== 'SCTP',
+  );
   const backends =
     (service &&
       backendsIn(set)

@@ -5,6 +5,7 @@ import type { ObjectSet } from '../../manifests/object-set';
 import { accountOf, templatePath } from '../../manifests/workloads';
 import type { Account } from '../../rbac/permission';
 import { groupBy, memoize, type TextMap } from '../../values/json';
+import { isPending } from '../../values/late';
 import { labelIndex } from './label-index';
 
 /** The pods of one workload. */
@@ -108,6 +109,16 @@ export const optionsOf = memoize(({ containers }: Pods): Option[] => {
   }
   return options;
 });
+
+/** An option's value, if it can be read off the manifest. */
+export const literal = (option: Option | undefined): string | undefined =>
+  option?.value && !option.value.includes('$') && !isPending(option.value) ? option.value : undefined;
+
+/** Whether flags that match `flag` tell these pods what to work on, and none of them gives `name`. */
+export function areToldOtherwise(pods: readonly Pods[], flag: RegExp, name: string): boolean {
+  const told = pods.flatMap(optionsOf).filter((option) => option.isFlag && flag.test(option.name));
+  return told.length > 0 && told.every((option) => literal(option)?.split(',').includes(name) === false);
+}
 
 /** Whether a command, argument or variable holds this text or pattern. */
 export function mentions({ containers }: Pods, sought: string | RegExp): boolean {

@@ -1,5 +1,5 @@
-import type { KeyToPath } from 'kubernetes-types/core/v1';
-import type { Kind } from '../../manifests/kinds';
+import type { ConfigMap, KeyToPath } from 'kubernetes-types/core/v1';
+import { kinds, type Kind } from '../../manifests/kinds';
 import type { ObjectSet } from '../../manifests/object-set';
 import { rightsOf } from '../../rbac/evaluator';
 import { memoize } from '../../values/json';
@@ -70,6 +70,20 @@ export const referencesOf = memoize(({ spec, path, containers }: Pods): Referenc
   }
   return found;
 });
+
+/** The text of the files that pods mount from the ConfigMaps here, each with the path of its volume. */
+export const mountedFiles = (set: ObjectSet, pods: Pods): { text: string; path: string }[] =>
+  referencesOf(pods).flatMap(({ kind, name, volume, keys, path }) => {
+    const held =
+      volume && kind === 'ConfigMap' ? set.find<ConfigMap>(kinds.ConfigMap, name, pods.namespace) : undefined;
+    return Object.entries(held?.data ?? {}).flatMap(([key, text]) =>
+      keys.length === 0 || keys.includes(key) ? { text, path } : [],
+    );
+  });
+
+/** Whether a pod mounts a Secret that, by its name or its volume's, holds a certificate. */
+export const isCertificateVolume = ({ kind, name, volume }: Reference): boolean =>
+  kind === 'Secret' && !!volume && /cert|tls/.test(`${name} ${volume}`);
 
 /** The pods in an object's namespace that may create it or, with `change`, write to it. */
 export function writersOf(

@@ -1,16 +1,12 @@
 import { isBuiltInGroup, kinds, type Kind } from '../../manifests/kinds';
 import type { ObjectSet } from '../../manifests/object-set';
-import { suggest } from '../../values/problem';
 import { definedKindsByGroup } from './accounts';
+import { isSlip } from './spelling';
 
 const BUILT_IN: readonly Kind[] = Object.values(kinds);
 
 // Served or checked by the API server, but of no kind that a manifest can have.
 const VIRTUAL = new Set(['bindings', 'componentstatuses', 'users', 'groups', 'uids', 'userextras', 'signers']);
-
-// Two real kinds often differ in a letter or two, as `tcproutes` and `tlsroutes` do. A slip drops, adds or swaps one.
-const letters = (word: string) => [...word].sort().join('');
-const isSlip = (a: string, b: string) => a.length !== b.length || letters(a) === letters(b);
 
 /**
  * The kind that a rule evidently means with a resource that none of its groups has: a built-in one of another group,
@@ -23,15 +19,22 @@ export function meantKind(set: ObjectSet, groups: readonly string[], resource: s
   // The plural of a foreign kind cannot be judged, and any group may have a resource named like a built-in one.
   if (!groups.every((group) => isBuiltInGroup(group) || defined.has(group))) return undefined;
   const own = groups.flatMap((group) => defined.get(group) ?? BUILT_IN.filter((kind) => kind.group === group));
-  const hint = suggest(
-    resource,
-    own.map(({ plural }) => plural),
-  );
   return (
     own.find(({ kind }) => kind.toLowerCase() === resource.toLowerCase()) ??
     (groups.every(isBuiltInGroup) ? BUILT_IN.find(({ plural }) => plural === resource) : undefined) ??
-    own.find(({ plural }) => hint === `Did you mean "${plural}"?` && isSlip(resource, plural))
+    own.find(({ plural }) => isSlip(resource, plural))
   );
 }
 
 export const describeKind = ({ plural, group }: Kind): string => `"${plural}" in the group "${group}"`;
+
+// Versions that Kubernetes 1.26 and later no longer serve, for the kinds that operators ship.
+const REMOVED =
+  /^(extensions\/v1beta1|apps\/v1beta[12]|autoscaling\/v2beta[12]|(batch|policy|(rbac\.authorization|apiextensions|apiregistration|scheduling|coordination|discovery|node)\.k8s\.io)\/v1(alpha|beta)1)$/;
+// These groups still have beta kinds, so only the named ones are gone.
+const REMOVED_KINDS =
+  /^(admissionregistration\.k8s\.io\/v1beta1 \w+WebhookConfiguration|networking\.k8s\.io\/v1beta1 Ingress(Class)?|storage\.k8s\.io\/v1beta1 (CSIDriver|StorageClass))$/;
+
+/** Whether Kubernetes no longer serves a built-in kind under this API version. */
+export const isRemoved = (apiVersion: string, kind: string): boolean =>
+  REMOVED.test(apiVersion) || REMOVED_KINDS.test(`${apiVersion} ${kind}`);

@@ -151,6 +151,3 @@ export const coreRules: readonly Rule[] = [
   secretStringData,
   tooLargeForClientSideApply,
 ];
-
-/** Those that judge `needs`. */
-export const needRules: readonly Rule[] = [rbacFinalizersMissing, rbacStatusMissing, rbacRightMissing];

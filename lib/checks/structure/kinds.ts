@@ -190,11 +190,34 @@ const certificate = withSpec(
   { required: ['secretName', 'issuerRef'] },
 );
 
+const profile = textLike((value) =>
+  /^(privileged|baseline|restricted)$/.test(value) ? undefined : 'it must be one of privileged, baseline, restricted',
+);
+const profileVersion = textLike((value) =>
+  /^(latest|v1\.(0|[1-9]\d*))$/.test(value) ? undefined : 'it must be "latest", or a version such as "v1.34"',
+);
+const podSecurityLabels = struct({
+  metadata: struct({
+    labels: struct(
+      Object.fromEntries(
+        ['enforce', 'audit', 'warn'].flatMap((mode) => [
+          [`pod-security.kubernetes.io/${mode}`, profile],
+          [`pod-security.kubernetes.io/${mode}-version`, profileVersion],
+        ]),
+      ),
+    ),
+  }),
+});
+
+/** What holds for an object of any other kind. */
+export const ANY_KIND: Field = struct({ metadata });
+
 const RBAC = 'rbac.authorization.k8s.io';
 
 /** The fields that rules read or that are often wrong, by `group/Kind`. */
 export const KIND_FIELDS: ReadonlyMap<string, Field> = new Map(
-  Object.entries({
+  Object.entries<Field>({
+    '/Namespace': (value, walk) => podSecurityLabels(ANY_KIND(value, walk), walk),
     '/Pod': object({ spec: podSpec }, 'spec'),
     '/PodTemplate': object({ template: podTemplate }),
     '/ReplicationController': selectedByLabels,
@@ -263,6 +286,3 @@ export const KIND_FIELDS: ReadonlyMap<string, Field> = new Map(
     ),
   }),
 );
-
-/** What holds for an object of any other kind. */
-export const ANY_KIND: Field = struct({ metadata });

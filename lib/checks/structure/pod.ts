@@ -6,7 +6,11 @@ import { anything, flag, integer, list, map, numberOr, oneOf, struct, text, text
 const reference = struct({ name: text, key: text, optional: flag });
 const items = list(struct({ key: text, path: text }, { required: ['key', 'path'] }));
 const projection = struct({ name: text, optional: flag, items });
-const amounts = map(numberOr(anything, textLike(quantity)));
+const amounts = map(numberOr(anything, textLike(quantity)), (name) =>
+  /^(cpu|memory|ephemeral-storage)$|^hugepages-|\//.test(name)
+    ? undefined
+    : 'a resource is cpu, memory, ephemeral-storage or hugepages-SIZE, or has a domain, as in example.com/gpu',
+);
 const typedProfile = struct({ type: text });
 
 const endpoint = struct({ port: portOrName, host: text }, { required: ['port'] });
@@ -101,7 +105,7 @@ const volume = struct(
 
 const toleration = struct({
   key: text,
-  operator: text,
+  operator: oneOf('Equal', 'Exists', 'Lt', 'Gt'),
   value: text,
   effect: oneOf('NoSchedule', 'PreferNoSchedule', 'NoExecute'),
 });

@@ -158,6 +158,27 @@ export function release() {
   };
 }
 
+/** Has a Job with these flags make the certificate and write the CA, in place of cert-manager. */
+export const certifiedByJob =
+  (...args) =>
+  (r) => {
+    r.remove(r.certificate, r.issuer);
+    delete r.webhooks.metadata.annotations;
+    const job = r.addPods('certify', 'Job');
+    job.serviceAccountName = 'certify';
+    job.containers[0].args = args;
+    const rules = [
+      rule('', 'secrets', 'create'),
+      rule('admissionregistration.k8s.io', 'validatingwebhookconfigurations', 'update'),
+    ];
+    r.add(object('v1', 'ServiceAccount', 'certify'), clusterRole('certify', { rules }), {
+      ...r.clusterBinding,
+      metadata: { name: 'certify' },
+      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'certify' },
+      subjects: [{ kind: 'ServiceAccount', name: 'certify', namespace: NS }],
+    });
+  };
+
 /** The release after `edit`. */
 export function edited(edit) {
   const changed = release();

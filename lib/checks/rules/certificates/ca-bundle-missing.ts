@@ -1,7 +1,18 @@
-import { idOf } from '../../../manifests/object';
+import { idOf, type KubeObject } from '../../../manifests/object';
+import type { ObjectSet } from '../../../manifests/object-set';
+import { isWebhookConfiguration } from '../../../manifests/webhooks';
+import { isPending } from '../../../values/late';
 import { routesIn } from '../../graph/callers';
+import { areToldOtherwise, podsBeside, type Pods } from '../../graph/pods';
 import { asksForInjection, certificatesOf, hasBundleWriter, holdsCertificate, namesHost } from '../../graph/trust';
 import type { Rule } from '../../rule';
+
+/** Whether these are the pods of a Job, and the Jobs of its account are told to patch other configurations. */
+function patchesOthers(set: ObjectSet, { ends, account }: Pods, object: KubeObject): boolean {
+  if (!ends || !isWebhookConfiguration(object) || isPending(object.metadata.name)) return false;
+  const jobs = podsBeside(set, account.namespace).filter((each) => each.ends && each.account.name === account.name);
+  return areToldOtherwise(jobs, /^webhook-name$/, object.metadata.name);
+}
 
 export const caBundleMissing: Rule = {
   id: 'ca-bundle-missing',
@@ -17,10 +28,10 @@ export const caBundleMissing: Rule = {
         .flatMap((pods) => certificatesOf(set, pods))
         .filter((certificate) => namesHost(certificate, `${config.service.name}.${config.service.namespace}.svc`));
       // An operator that gets its certificate from cert-manager leaves the CA to it, whatever rights it has.
-      if (hasBundleWriter(set, route, (pods) => !issued || pods.ends)) continue;
+      if (hasBundleWriter(set, route, (pods) => (!issued || pods.ends) && !patchesOthers(set, pods, object))) continue;
       const cause = issued
         ? `no annotation asks for the CA of ${idOf(issued)}`
-        : 'no annotation asks for one, and no pod here may write one';
+        : `no annotation asks for one, and ${hasBundleWriter(set, route) ? 'the Job that may write one is given another name' : 'no pod here may write one'}`;
       const message = `has no CA: ${cause}, so calls fail on an unknown authority`;
       yield { object, path: `${path}.caBundle`, message };
     }

@@ -1,10 +1,12 @@
+import { kinds } from '../../../manifests/kinds';
 import { idOf, type KubeObject } from '../../../manifests/object';
 import { sameNamespace, type ObjectSet } from '../../../manifests/object-set';
 import { unique } from '../../../values/json';
 import { isPending } from '../../../values/late';
 import { routesIn } from '../../graph/callers';
-import { few, optionsOf, type Option, type Pods } from '../../graph/pods';
-import { referencesOf } from '../../graph/references';
+import { few, literal, optionsOf, type Pods } from '../../graph/pods';
+import { isCertificateVolume, mountedFiles, referencesOf } from '../../graph/references';
+import { isNear } from '../../graph/spelling';
 import {
   annotation,
   certificatesOf,
@@ -14,9 +16,25 @@ import {
   verifies,
   type Certificate,
 } from '../../graph/trust';
-import type { Rule } from '../../rule';
+import type { Hit, Rule } from '../../rule';
 
-const CERTIFICATE_FLAG = /^(webhook-)?(tls-)?certs?-?(dir|path|file)$/;
+const CERTIFICATE_FLAG =
+  /^(webhook-)?(tls-)?certs?-?(dir|path|file)$|^tls-(private-)?key-file$|^(validating|mutating)-webhook-(certificate|key)$/;
+const FOR_CLIENTS = /\b(ca|cacerts?|trust\w*|bundle|client|metrics)\b/;
+// controller-runtime looks here unless it is told otherwise.
+const USUAL_FOLDER = '/tmp/k8s-webhook-server/serving-certs/';
+
+const folder = (path: string) => `/${path}/`.replace(/\/+/g, '/');
+const mountsOf = ({ containers }: Pods) =>
+  containers.flatMap(({ container, path, lasts }) =>
+    lasts
+      ? (container.volumeMounts ?? []).map(({ name, mountPath }, index) => ({
+          name,
+          mountPath,
+          path: `${path}.volumeMounts[${index}].mountPath`,
+        }))
+      : [],
+  );
 
 /** Whether the pods get a certificate that the CA of `source` verifies, or may. */
 function getsCertificate(set: ObjectSet, pods: Pods, source: KubeObject, secret: string): boolean {
@@ -31,18 +49,51 @@ function getsCertificate(set: ObjectSet, pods: Pods, source: KubeObject, secret:
   );
 }
 
-/** A flag that has the server look for its certificate where nothing is mounted. */
-function strayFlag(pods: Pods): Option | undefined {
-  const folder = (path: string) => path.replace(/\/*$/, '/');
-  const mounts = pods.containers
-    .flatMap(({ container }) => container.volumeMounts ?? [])
-    .map(({ mountPath }) => folder(mountPath));
-  return optionsOf(pods).find(({ name, value = '' }) => {
-    if (!value.startsWith('/') || !CERTIFICATE_FLAG.test(name) || value.includes('$') || isPending(value)) return false;
-    return !mounts.some(
-      (mount) => isPending(mount) || folder(value).startsWith(mount) || mount.startsWith(folder(value)),
+/** Whether something is mounted at, above or below a path. */
+const isMounted = (pods: Pods, path: string) =>
+  pods.containers.some(({ container }) =>
+    container.volumeMounts?.some(
+      ({ mountPath }) =>
+        isPending(mountPath) ||
+        folder(path).startsWith(folder(mountPath)) ||
+        folder(mountPath).startsWith(folder(path)),
+    ),
+  );
+
+/** The mounts of serving certificates to which no flag, variable or file points. */
+function unclaimedMounts(set: ObjectSet, pods: Pods) {
+  const volumes = referencesOf(pods).filter(
+    (each) => isCertificateVolume(each) && !FOR_CLIENTS.test(`${each.name} ${each.volume}`),
+  );
+  return mountsOf(pods).filter(({ name, mountPath }) => {
+    const points = (text = '') => text.split(/[^\w./-]+/).some((word) => folder(word).startsWith(folder(mountPath)));
+    return (
+      volumes.some(({ volume }) => volume === name) &&
+      !optionsOf(pods).some(({ value }) => points(value)) &&
+      !mountedFiles(set, pods).some(({ text }) => points(text))
     );
   });
+}
+
+/** Where the server looks for its certificate and nothing is mounted. `issued` says that it cannot make its own. */
+function misplaced(set: ObjectSet, pods: Pods, issued: boolean): Hit | undefined {
+  const { object } = pods;
+  const flags = optionsOf(pods).filter(({ name }) => CERTIFICATE_FLAG.test(name));
+  const stray = flags.find((flag) => literal(flag)?.startsWith('/') && !isMounted(pods, flag.value ?? ''));
+  if (stray && (issued || unclaimedMounts(set, pods).length > 0)) {
+    return {
+      object,
+      path: stray.path,
+      message: `looks for its certificate in ${stray.value}, where nothing is mounted`,
+    };
+  }
+  if (flags.length > 0 || mountsOf(pods).some(({ mountPath }) => folder(mountPath).startsWith(USUAL_FOLDER)))
+    return undefined;
+  const near = unclaimedMounts(set, pods).find(
+    ({ mountPath }) => mountPath.startsWith('/tmp/') && isNear(folder(mountPath), USUAL_FOLDER),
+  );
+  const message = `mounts its certificate at ${near?.mountPath}, but nothing has the server look elsewhere than in ${USUAL_FOLDER}`;
+  return near && { object, path: near.path, message };
 }
 
 export const certificateNotMounted: Rule = {
@@ -51,22 +102,17 @@ export const certificateNotMounted: Rule = {
   fix: "Mount the certificate's Secret in the container that serves the webhooks, where the server looks for it.",
   *check(set) {
     const seen = new Map<KubeObject | undefined, Set<KubeObject>>();
-    for (const { object, service, backends } of routesIn(set)) {
+    const servers = new Map<Pods, boolean>();
+    for (const { object, kind, service, backends } of routesIn(set)) {
+      // The server of an aggregated API makes a certificate of its own if it finds none.
+      for (const pods of kind === kinds.APIService ? [] : backends) servers.set(pods, servers.get(pods) ?? false);
       const anchor = injectedCertificate(set, object);
       const fromOpenShift = annotation(object, OPENSHIFT_INJECT) && annotation(service, OPENSHIFT_SECRET);
       const [source, secret] = anchor ? [anchor, anchor.spec.secretName] : [service, fromOpenShift];
       if (!source || !secret || isPending(secret) || seen.get(service)?.has(source)) continue;
       seen.set(service, (seen.get(service) ?? new Set<KubeObject>()).add(source));
       const serving = backends.filter((pods) => getsCertificate(set, pods, source, secret));
-      for (const pods of serving) {
-        const flag = strayFlag(pods);
-        if (flag)
-          yield {
-            object: pods.object,
-            path: flag.path,
-            message: `looks for its certificate in ${flag.value}, where nothing is mounted`,
-          };
-      }
+      for (const pods of serving) servers.set(pods, true);
       for (const pods of serving.length > 0 ? [] : backends) {
         const read = unique(referencesOf(pods).flatMap(({ kind, name }) => (kind === 'Secret' ? name : [])));
         const instead = read.length > 0 ? ` (it reads ${few(read)})` : '';
@@ -76,6 +122,10 @@ export const certificateNotMounted: Rule = {
           message: `serves ${idOf(object)}, but does not mount the Secret ${secret} of ${idOf(source)}, whose CA the API server will trust${instead}`,
         };
       }
+    }
+    for (const [pods, issued] of servers) {
+      const hit = misplaced(set, pods, issued);
+      if (hit) yield hit;
     }
   },
 };

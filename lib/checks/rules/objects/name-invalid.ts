@@ -1,4 +1,5 @@
-import { groupOf, type KubeObject } from '../../../manifests/object';
+import { isKind, kinds } from '../../../manifests/kinds';
+import { groupOf, typed, type KubeObject } from '../../../manifests/object';
 import type { ObjectSet } from '../../../manifests/object-set';
 import { dnsLabel, objectName, roleName, serviceName } from '../../../manifests/syntax';
 import { isPending } from '../../../values/late';
@@ -24,7 +25,17 @@ const BY_KIND = new Map<string, TextRule>([
 // Other built-in kinds, and those of aggregated APIs, have looser rules of their own.
 const USUAL_GROUPS = new Set(['', 'apps', 'admissionregistration.k8s.io', 'scheduling.k8s.io', 'cert-manager.io']);
 
+function apiServiceName(object: KubeObject): TextRule {
+  const { version, group = '' } = typed<{ spec: { version?: string; group?: string } }>(object).spec;
+  const wanted = `${version}.${group}`;
+  return (name) =>
+    !version || name === wanted || isPending(wanted)
+      ? roleName(name)
+      : `it must be "${wanted}", after its version and group.`;
+}
+
 function ruleFor(object: KubeObject, set: ObjectSet): TextRule {
+  if (isKind(object, kinds.APIService)) return apiServiceName(object);
   const group = groupOf(object.apiVersion);
   const usual = (USUAL_GROUPS.has(group) && object.kind !== 'Event') || set.customKind(group, object.kind);
   return BY_KIND.get(`${group}/${object.kind}`) ?? (usual ? objectName : roleName);

@@ -1,5 +1,5 @@
 import type { StatefulSet } from 'kubernetes-types/apps/v1';
-import type { Container } from 'kubernetes-types/core/v1';
+import type { Container, Toleration } from 'kubernetes-types/core/v1';
 import { imageReference } from '../../../manifests/image';
 import { isKind, kinds } from '../../../manifests/kinds';
 import { typed } from '../../../manifests/object';
@@ -52,6 +52,14 @@ function* containerFaults(container: Container, pods: Pods, volumes: ReadonlySet
   }
 }
 
+function tolerationFault({ key, operator, value, effect, tolerationSeconds }: Toleration): string | undefined {
+  if (operator === 'Exists' && value && !isPending(value)) return 'may have no value under the operator Exists';
+  if (!key && operator !== 'Exists' && !isPending(operator)) return 'needs a key, or the operator Exists';
+  return typeof tolerationSeconds === 'number' && effect !== 'NoExecute' && !isPending(effect)
+    ? 'may have tolerationSeconds only with the effect NoExecute'
+    : undefined;
+}
+
 function* podFaults({ object, spec, ends }: Pods): Iterable<Fault> {
   if (spec.containers.length === 0) yield ['containers', 'needs at least one container'];
   for (const [index, { name }] of (spec.initContainers ?? []).entries()) {
@@ -62,6 +70,10 @@ function* podFaults({ object, spec, ends }: Pods): Iterable<Fault> {
     const sources = Object.entries(volume).filter(([key, value]) => key !== 'name' && value);
     if (sources.length > 1)
       yield [`volumes[${index}]`, `has several sources: ${sources.map(([key]) => key).join(', ')}`];
+  }
+  for (const [index, toleration] of (spec.tolerations ?? []).entries()) {
+    const fault = tolerationFault(toleration);
+    if (fault) yield [`tolerations[${index}]`, fault];
   }
   const job = object.kind === 'Job' || object.kind === 'CronJob';
   if (job !== ends && !object.kind.startsWith('Pod') && !isPending(spec.restartPolicy)) {

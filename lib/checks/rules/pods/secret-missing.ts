@@ -1,9 +1,39 @@
+import type { Secret } from 'kubernetes-types/core/v1';
 import { kinds } from '../../../manifests/kinds';
+import { idOf } from '../../../manifests/object';
+import { sameNamespace, type ObjectSet } from '../../../manifests/object-set';
 import { routesIn } from '../../graph/callers';
-import { podsIn } from '../../graph/pods';
-import { elsewhere, isAbsent, qualified, referencesOf, waitsFor, writersOf } from '../../graph/references';
+import { areToldOtherwise, mentions, podsBeside, podsIn, type Pods } from '../../graph/pods';
+import {
+  elsewhere,
+  isAbsent,
+  isCertificateVolume,
+  qualified,
+  referencesOf,
+  waitsFor,
+  writersOf,
+} from '../../graph/references';
 import { certificatesOf, makerOfSecret } from '../../graph/trust';
 import type { Rule } from '../../rule';
+
+/** Whether these are the pods of a Job that is told which Secret to make, and that is another. */
+const makesAnother = (pods: Pods, name: string) => pods.ends && areToldOtherwise([pods], /^secret-name$/, name);
+
+/** A Secret that is shipped empty, for an operator to put its certificate in, and that no pod reads or names. */
+const unusedBlank = (set: ObjectSet, namespace: string | undefined) =>
+  set
+    .of<Secret>(kinds.Secret)
+    .find(
+      ({ metadata, data, stringData, type }) =>
+        sameNamespace(metadata.namespace, namespace) &&
+        type !== 'kubernetes.io/service-account-token' &&
+        Object.keys({ ...data, ...stringData }).length === 0 &&
+        !podsBeside(set, namespace).some(
+          (pods) =>
+            mentions(pods, metadata.name) ||
+            referencesOf(pods).some(({ kind, name }) => kind === 'Secret' && name === metadata.name),
+        ),
+    );
 
 export const secretMissing: Rule = {
   id: 'secret-missing',
@@ -14,17 +44,26 @@ export const secretMissing: Rule = {
     for (const pods of podsIn(set)) {
       const { object, namespace } = pods;
       const seen = new Set<string>();
-      for (const { kind, name, optional, path, volume } of referencesOf(pods)) {
+      for (const reference of referencesOf(pods)) {
+        const { kind, name, optional, path } = reference;
         if (kind !== 'Secret' || optional || seen.has(name) || !isAbsent(set, context, kinds.Secret, name, namespace))
           continue;
         seen.add(name);
         if (makerOfSecret(set, name, namespace)) continue;
-        if (writersOf(set, 'create', kinds.Secret, name, namespace).some((other) => !waitsFor(other, kind, name)))
-          continue;
         // Credentials are meant to be made apart from the manifests. A webhook's certificate is part of the install,
         // unless its CA was handed in too.
         const isCertificate =
-          !!volume && /cert|tls/.test(name + volume) && serving.has(pods) && certificatesOf(set, pods).length === 0;
+          isCertificateVolume(reference) && serving.has(pods) && certificatesOf(set, pods).length === 0;
+        const creators = writersOf(set, 'create', kinds.Secret, name, namespace).filter(
+          (other) => !waitsFor(other, kind, name) && !(isCertificate && makesAnother(other, name)),
+        );
+        if (creators.length > 0) {
+          const blank = isCertificate && context.whole && unusedBlank(set, namespace);
+          if (!blank) continue;
+          const message = `waits for the Secret ${qualified(name, namespace)}, which is not here, while no pod uses the empty ${idOf(blank)}`;
+          yield { object, path, message };
+          continue;
+        }
         yield {
           object,
           path,

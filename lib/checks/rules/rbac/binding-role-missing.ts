@@ -1,6 +1,9 @@
 import { kinds } from '../../../manifests/kinds';
+import type { ObjectSet } from '../../../manifests/object-set';
 import { bindingsIn, type Binding } from '../../../rbac/evaluator';
+import { bindingsByRole } from '../../graph/accounts';
 import { elsewhere, isAbsent, qualified } from '../../graph/references';
+import { isNear } from '../../graph/spelling';
 import type { Rule } from '../../rule';
 
 // What Kubernetes, OpenShift and the large hosted services create themselves.
@@ -14,6 +17,29 @@ function isBuiltIn({ roleRef: { kind, name }, metadata: { namespace } }: Binding
   return BUILT_IN_ROLE.test(name) && (!namespace || /^(kube|openshift)-/.test(namespace));
 }
 
+// Of the many names that start with `system:`, those that releases bind.
+const OFTEN_BOUND = [
+  'auth-delegator',
+  'basic-user',
+  'discovery',
+  'kube-scheduler',
+  'kubelet-api-admin',
+  'monitoring',
+  'node-proxier',
+  'public-info-viewer',
+  'service-account-issuer-discovery',
+  'volume-scheduler',
+].map((name) => `system:${name}`);
+
+/** The role that a name in the style of the built-in ones misspells: a well-known one, or one here that is not bound. */
+function misspelt(set: ObjectSet, { roleRef: { kind, name } }: Binding): string | undefined {
+  if (!name.includes(':') || OFTEN_BOUND.includes(name)) return undefined;
+  const unbound = set
+    .of(kind === 'Role' ? kinds.Role : kinds.ClusterRole)
+    .filter((role) => !bindingsByRole(set).has(role));
+  return [...OFTEN_BOUND, ...unbound.map(({ metadata }) => metadata.name)].find((each) => isNear(name, each));
+}
+
 export const bindingRoleMissing: Rule = {
   id: 'binding-role-missing',
   level: 'error',
@@ -23,9 +49,13 @@ export const bindingRoleMissing: Rule = {
       const { kind, name } = object.roleRef;
       const [wanted, other] = kind === 'Role' ? [kinds.Role, kinds.ClusterRole] : [kinds.ClusterRole, kinds.Role];
       const namespace = kind === 'Role' ? object.metadata.namespace : undefined;
-      if (isBuiltIn(object) || !isAbsent(set, context, wanted, name, namespace)) continue;
+      if (!isAbsent(set, context, wanted, name, namespace)) continue;
+      const meant = misspelt(set, object);
+      if (!meant && isBuiltIn(object)) continue;
       const hint =
-        elsewhere(set, wanted, name) || (set.find(other, name) ? ` (there is a ${other.kind} of that name)` : '');
+        (meant && ` (there is ${meant})`) ||
+        elsewhere(set, wanted, name) ||
+        (set.find(other, name) ? ` (there is a ${other.kind} of that name)` : '');
       const message = `binds the ${wanted.kind} ${qualified(name, namespace)}, which nothing here creates${hint}`;
       yield { object, path: 'roleRef', message };
     }

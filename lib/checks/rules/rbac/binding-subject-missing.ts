@@ -11,11 +11,22 @@ import {
 } from '../../../rbac/evaluator';
 import type { Account } from '../../../rbac/permission';
 import { memoize } from '../../../values/json';
-import { podsBeside, podsIn } from '../../graph/pods';
+import { ownBindings, serviceAccountOf } from '../../graph/accounts';
+import { podsBeside, podsIn, type Pods } from '../../graph/pods';
 import { elsewhere, isAbsent, qualified } from '../../graph/references';
+import { isNear } from '../../graph/spelling';
 import type { Rule } from '../../rule';
 
 const isSystem = (namespace = '') => /^(kube|openshift)-/.test(namespace);
+
+// The accounts that Kubernetes, its add-ons and the cloud providers keep in kube-system.
+const SYSTEM_ACCOUNT = new RegExp(
+  '^(attachdetach|certificate|clusterrole-aggregation|cronjob|daemon-set|deployment|disruption|endpoint(slice)?|' +
+    'ephemeral-volume|expand|job|namespace|node|pv[cl]?(-protection)?|replicaset|replication|resource-?(quota|claim)|' +
+    'route|service(-account)?|statefulset|ttl(-after-finished)?)-controller$|' +
+    '^(horizontal-pod-autoscaler|(generic|pod)-garbage-collector|persistent-volume-binder|bootstrap-signer|' +
+    'token-cleaner|shared-informers|coredns|aws-node|kube-(dns|proxy|scheduler|controller-manager))$|(^|-)cloud-',
+);
 
 /** Whether the binding is for whoever scrapes the metrics, which is no part of the install. */
 function isForScraper(binding: Binding, name: string, set: ObjectSet): boolean {
@@ -47,10 +58,22 @@ export const bindingSubjectMissing: Rule = {
         const leftOut = (account: Account) => !bindingsOf(set, account).includes(object);
         const twin = set.find(kinds.ServiceAccount, name);
         const misplaced = twin && leftOut({ name, namespace: twin.metadata.namespace });
-        const ours = !isSystem(namespace) && homesIn(set).has(namespace);
-        if (!misplaced && isSystem(namespace)) continue;
+        const ours = homesIn(set).has(namespace);
+        const shared = isSystem(namespace);
+        if (!misplaced && shared && (!ours || SYSTEM_ACCOUNT.test(name))) continue;
+        // The system's namespaces hold accounts that are not ours, so there one of ours must be seen to miss out.
+        const missesOut = ({ account }: Pods) =>
+          serviceAccountOf(set, account) &&
+          leftOut(account) &&
+          (isNear(name, account.name) || ownBindings(set, account).length === 0);
         // A binding with no other subject was evidently meant for one of the pods beside this one.
-        const useless = ours && context.whole && object.subjects?.length === 1 && !isForScraper(object, name, set);
+        const useless =
+          ours &&
+          context.whole &&
+          object.subjects?.length === 1 &&
+          !isForScraper(object, name, set) &&
+          (!shared || beside.some(missesOut));
+        if (!misplaced && shared && !useless && object.subjects?.length !== 1) continue;
         yield {
           object,
           path: `subjects[${index}]`,

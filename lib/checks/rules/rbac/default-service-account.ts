@@ -35,12 +35,18 @@ export const defaultServiceAccount: Rule = {
       const operator = spare.find((each) => customGroupsReadBy(set, each).some((group) => isUnwatched(set, group)));
       const meant = operator ?? spare[0];
       const isOperator = context.whole && definedKinds(set).length > 0 && podsIn(set).length === 1;
-      if (!meant && !isOperator) continue;
+      const sibling = context.whole && !pods.ends && accountsByImage(set).get(pods.spec.containers[0]?.image);
+      if (!meant && !isOperator && !sibling) continue;
+      const hint = meant
+        ? `, while no pod uses the account ${meant.name}`
+        : sibling
+          ? `, while other pods of its image run as ${sibling.name}`
+          : '';
       yield {
         object,
         path,
         level: operator ? 'error' : context.whole ? 'warning' : 'info',
-        message: `runs as the default ServiceAccount, which has no role here${meant ? `, while no pod uses the account ${meant.name}` : ''}`,
+        message: `runs as the default ServiceAccount, which has no role here${hint}`,
       };
     }
   },
@@ -55,4 +61,10 @@ const idleAccounts = memoize((set: ObjectSet) => {
     .map(({ metadata: { name, namespace } }): Account => ({ name, namespace: namespace || undefined }))
     .filter((account) => ownBindings(set, account).length > 0);
   return groupBy(idle, ({ namespace }) => namespace);
+});
+
+/** For each image, an account with roles under which it runs for good. */
+const accountsByImage = memoize((set: ObjectSet) => {
+  const entitled = podsIn(set).filter(({ account, ends }) => !ends && ownBindings(set, account).length > 0);
+  return new Map(entitled.map(({ spec, account }) => [spec.containers[0]?.image, account]));
 });

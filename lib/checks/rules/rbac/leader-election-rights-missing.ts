@@ -1,24 +1,26 @@
-import type { ConfigMap } from 'kubernetes-types/core/v1';
 import { kinds } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
-import { rightsOf } from '../../../rbac/evaluator';
+import { rightsOf, type Rights } from '../../../rbac/evaluator';
+import { covers, type Permission } from '../../../rbac/permission';
 import { memoize } from '../../../values/json';
 import { isPending } from '../../../values/late';
 import { maybeAllowed, serviceAccountOf, usesKubeconfig } from '../../graph/accounts';
-import { optionsOf, podsIn, type Option, type Pods } from '../../graph/pods';
-import { referencesOf } from '../../graph/references';
+import { literal, optionsOf, podsIn, type Pods } from '../../graph/pods';
+import { mountedFiles } from '../../graph/references';
 import type { Rule } from '../../rule';
 
 const SWITCH = /(^|[-_.])(enable[-_]?)?leader[-_.]?elect(ion)?([-_.]?enabled?)?$/i;
 const OFF = /disable|^no[-_]|skip/i;
-const IN_FILE = /^\s*leaderElect:\s*true\s*$/m;
+const IN_FILE = /^[ \t]*(enable[-_]?)?leader[-_]?elect(ion)?:[ \t]*"?true"?[ \t\r]*$/im;
+// Programs that take these elect by default. `--leader-election-id` is often given while the election is off.
+const IDENTITY = /^(election-id|LEADER_ELECTION_IDENTITY)$/;
+const LEASE_NAME = /elect(ion)?[-_.](id|(lock|lease|resource)[-_.]?name)$/i;
 
-const electionOptions = memoize((pods: Pods) => optionsOf(pods).filter(({ name }) => /leader[-_.]?elect/i.test(name)));
+const electionOptions = memoize((pods: Pods) =>
+  optionsOf(pods).filter(({ name }) => /leader[-_.]?elect|^election-id$/i.test(name)),
+);
 const setting = (pods: Pods, tail: RegExp) => electionOptions(pods).find(({ name }) => tail.test(name));
-
-/** A value that can be read off the manifest. */
-const literal = (option: Option | undefined) =>
-  option?.value && !option.value.includes('$') && !isPending(option.value) ? option.value : undefined;
+const lease = (verb: string) => ({ verb, group: 'coordination.k8s.io', resource: 'leases' });
 
 /** The path of what turns leader election on, if anything does. */
 function switchOf(set: ObjectSet, pods: Pods): string | undefined {
@@ -27,11 +29,27 @@ function switchOf(set: ObjectSet, pods: Pods): string | undefined {
   // A program that elects by default is only told where.
   const placed = setting(pods, /namespace$/);
   if (placed?.isFlag && !setting(pods, OFF)) return placed.path;
-  return referencesOf(pods).find(({ kind, name, volume }) => {
-    const file =
-      volume && kind === 'ConfigMap' ? set.find<ConfigMap>(kinds.ConfigMap, name, pods.namespace) : undefined;
-    return Object.values(file?.data ?? {}).some((text) => IN_FILE.test(text));
-  })?.path;
+  return mountedFiles(set, pods).find(({ text }) => IN_FILE.test(text))?.path;
+}
+
+/** The path of what only suggests an election on a Lease. */
+function hintOf(set: ObjectSet, pods: Pods): string | undefined {
+  const identity = setting(pods, IDENTITY);
+  if (!identity || setting(pods, SWITCH) || setting(pods, OFF)) return undefined;
+  const may = (request: Permission) => maybeAllowed(set, pods.account, request);
+  // Older versions of the same programs lock a ConfigMap.
+  const older = !may(lease('get')) && may({ verb: 'update', group: '', resource: 'configmaps' });
+  return older ? undefined : identity.path;
+}
+
+/** Whether the account may do this only to leases of other names. A program may add to the name that it is given. */
+function onlyOthers({ permissions, unknownRoles }: Rights, verb: string, name: string): boolean {
+  const fits = (granted = name) =>
+    granted === name || isPending(granted) || granted.startsWith(`${name}-`) || granted.endsWith(`-${name}`);
+  return (
+    unknownRoles.length === 0 &&
+    !permissions.some((grant) => covers(grant, { ...lease(verb), name: grant.name }) && fits(grant.name))
+  );
 }
 
 export const leaderElectionRightsMissing: Rule = {
@@ -41,7 +59,8 @@ export const leaderElectionRightsMissing: Rule = {
   *check(set, context) {
     if (context.partial) return;
     for (const pods of podsIn(set)) {
-      const path = switchOf(set, pods);
+      const turnedOn = switchOf(set, pods);
+      const path = turnedOn ?? hintOf(set, pods);
       const lock = path && setting(pods, /(resource-?lock|lock-?type)$/i)?.value;
       if (!path || (lock && !/lease/i.test(lock)) || usesKubeconfig(pods)) continue;
       const rights = rightsOf(set, pods.account);
@@ -50,7 +69,6 @@ export const leaderElectionRightsMissing: Rule = {
       const stated = setting(pods, /namespace$/i);
       const namespace = literal(stated) ?? pods.namespace;
 
-      const lease = (verb: string) => ({ verb, group: 'coordination.k8s.io', resource: 'leases' });
       // Unless they are told otherwise, programs built on Kubernetes' own components keep their lease in kube-system.
       const places = literal(stated) ? [namespace] : [namespace, 'kube-system'];
       const there = (verb: string) =>
@@ -59,13 +77,21 @@ export const leaderElectionRightsMissing: Rule = {
           : maybeAllowed(set, pods.account, lease(verb));
       const shipped = set.of(kinds.Lease).length > 0;
       const lacking = ['get', 'update', ...(shipped ? [] : ['create'])].filter((verb) => !there(verb));
-      if (lacking.length === 0) continue;
+      const name = literal(setting(pods, LEASE_NAME));
+      const misnamed =
+        name && lacking.length === 0 ? ['get', 'update'].filter((verb) => onlyOthers(rights, verb, name)) : [];
+      if (lacking.length + misnamed.length === 0) continue;
+      const denied =
+        lacking.length > 0
+          ? `${lacking.join(', ')} leases`
+          : `${misnamed.join(', ')} the lease that ${setting(pods, LEASE_NAME)?.name} names`;
       const where =
         stated && !stated.isFlag ? ` in the namespace that ${stated.name} names` : namespace ? ` in ${namespace}` : '';
       yield {
         object: pods.object,
         path,
-        message: `elects a leader, but the account ${pods.account.name} may not ${lacking.join(', ')} leases${where}`,
+        level: turnedOn || misnamed.length > 0 ? 'error' : 'warning',
+        message: `${turnedOn ? 'elects' : 'is set up to elect'} a leader, but the account ${pods.account.name} may not ${denied}${where}`,
       };
     }
   },

@@ -1,9 +1,13 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1';
-import { isBuiltInGroup } from '../../../manifests/kinds';
+import { isBuiltInGroup, type Kind } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
+import { rulesOf } from '../../../rbac/evaluator';
+import { coverage, flatten } from '../../../rbac/permission';
+import { groupBy, memoize } from '../../../values/json';
 import { isPending } from '../../../values/late';
-import { rolesIn, type Role } from '../../graph/accounts';
+import { bindingsByRole, definedKinds, definedKindsByGroup, rolesIn, type Role } from '../../graph/accounts';
 import { describeKind, meantKind } from '../../graph/resources';
+import { isSlip } from '../../graph/spelling';
 import type { Hit, Rule } from '../../rule';
 
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
@@ -13,11 +17,16 @@ const SUBRESOURCE_SLIPS = new Map([
   ['statuses', 'status'],
 ]);
 
-function verbFault(verb: string, { apiGroups = [], nonResourceURLs }: PolicyRule): string | undefined {
+function verbFault(verb: string, { apiGroups = [], nonResourceURLs }: PolicyRule, set: ObjectSet): string | undefined {
   if (verb === '*' || VERBS.includes(verb)) return undefined;
   if (VERBS.includes(verb.toLowerCase())) return `verbs are in lower case, so "${verb}" matches nothing`;
   // Other servers check verbs of their own.
-  const known = !nonResourceURLs && apiGroups.every(isBuiltInGroup) && HTTP_HABITS.has(verb);
+  const isStored = (group: string) => isBuiltInGroup(group) || definedKindsByGroup(set).has(group);
+  const known =
+    !nonResourceURLs &&
+    (HTTP_HABITS.has(verb)
+      ? apiGroups.every(isBuiltInGroup)
+      : apiGroups.every(isStored) && VERBS.some((each) => isSlip(verb, each)));
   return known || verb.includes(',') ? `"${verb}" is no verb` : undefined;
 }
 
@@ -25,6 +34,23 @@ function groupFault(group: string): string | undefined {
   if (group === 'v1' || group === 'core') return `the core group is written "", so "${group}" matches nothing`;
   if (group.includes('/')) return `a group is written without a version, so "${group}" matches nothing`;
   return group !== '*' && group.includes('*') ? `"*" works only on its own, so "${group}" matches nothing` : undefined;
+}
+
+const definedKindsByPlural = memoize((set: ObjectSet) => groupBy(definedKinds(set), ({ plural }) => plural));
+
+const boundGrants = memoize((set: ObjectSet) =>
+  coverage(flatten([...bindingsByRole(set).keys()].flatMap((role) => (role ? rulesOf(role, set) : [])))),
+);
+
+/** A kind of this release that a bound rule names under another group, while no bound role lets anyone read it. */
+function ownKindMissed(set: ObjectSet, role: Role, groups: readonly string[], resource: string): Kind | undefined {
+  const namesakes = definedKindsByPlural(set).get(resource);
+  if (!namesakes || groups.some((group) => group === '*' || isPending(group) || set.kind(group, resource)))
+    return undefined;
+  if (!bindingsByRole(set).has(role)) return undefined;
+  return namesakes.find(({ group }) =>
+    ['get', 'list'].every((verb) => boundGrants(set)({ verb, group, resource }).length === 0),
+  );
 }
 
 function resourceFault(resource: string, rule: PolicyRule, role: Role, set: ObjectSet): string | undefined {
@@ -35,7 +61,8 @@ function resourceFault(resource: string, rule: PolicyRule, role: Role, set: Obje
   if (/[A-Z]/.test(resource)) return `resources are lower-case plurals, so "${resource}" matches nothing`;
   const slip = SUBRESOURCE_SLIPS.get(subresource);
   if (slip) return `the subresource is "${slip}", so "${resource}" matches nothing`;
-  const meant = meantKind(set, rule.apiGroups ?? [], plural);
+  const meant =
+    meantKind(set, rule.apiGroups ?? [], plural) ?? ownKindMissed(set, role, rule.apiGroups ?? [], resource);
   if (!meant) return undefined;
   // A leftover beside the right rule costs nothing.
   const granted = role.rules?.some(
@@ -64,7 +91,7 @@ export const rbacRuleMatchesNothing: Rule = {
             const message = !isPending(text) && faultOf(text);
             if (message) hits.push({ object: role, path: `rules[${index}].${field}[${place}]`, message });
           });
-        judge('verbs', (verb) => verbFault(verb, rule));
+        judge('verbs', (verb) => verbFault(verb, rule, set));
         if (!rule.apiGroups?.includes('') || rule.apiGroups.some((group) => /[*/]/.test(group)))
           judge('apiGroups', groupFault);
         judge('resources', (resource) => resourceFault(resource, rule, role, set));

@@ -1,7 +1,9 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1';
 import { isBuiltInGroup } from '../../../manifests/kinds';
-import { sameNamespace } from '../../../manifests/object-set';
-import { rulesOf } from '../../../rbac/evaluator';
+import { sameNamespace, type ObjectSet } from '../../../manifests/object-set';
+import { rightsOf, rulesOf } from '../../../rbac/evaluator';
+import { flatten } from '../../../rbac/permission';
+import { groupBy, memoize } from '../../../values/json';
 import {
   bindingsByRole,
   hasCredentials,
@@ -11,13 +13,27 @@ import {
   serviceAccountOf,
   type Role,
 } from '../../graph/accounts';
-import { namesOf, podsByAccount, podsIn } from '../../graph/pods';
+import { namesOf, podsByAccount, podsIn, type Pods } from '../../graph/pods';
 import type { Rule } from '../../rule';
 
 const isForPeople = ({ metadata }: Role) =>
   Object.keys(metadata.labels ?? {}).some((key) => key.startsWith('rbac.authorization.k8s.io/aggregate-to-'));
 
+const podsByAccountName = memoize((set: ObjectSet) => groupBy(podsIn(set), ({ account }) => account.name));
+
 const watches = ({ verbs }: PolicyRule) => !!verbs?.some((verb) => verb === 'watch' || verb === '*');
+
+/** The pods whose account a role is named after, if they lack something that it would let them watch. */
+function namesakeOf(set: ObjectSet, role: Role): Pods | undefined {
+  const stem = role.metadata.name.replace(/^system:|-(cluster-?)?role$/g, '');
+  const pods = podsByAccountName(set)
+    .get(stem)
+    ?.find(({ namespace }) => sameNamespace(namespace, role.metadata.namespace));
+  if (!pods || !hasCredentials(set, pods)) return undefined;
+  const { unknownRoles, canSomewhere } = rightsOf(set, pods.account);
+  const lacks = flatten(rulesOf(role, set)).some((each) => each.verb === 'watch' && !canSomewhere(each));
+  return lacks && unknownRoles.length === 0 ? pods : undefined;
+}
 
 export const roleUnbound: Rule = {
   id: 'role-unbound',
@@ -45,10 +61,14 @@ export const roleUnbound: Rule = {
         .flatMap(({ apiGroups }) => apiGroups ?? [])
         .find((each) => isUnwatched(set, each));
       const idle = rightless.filter(({ namespace }) => sameNamespace(namespace, object.metadata.namespace));
+      const namesake = context.whole && namesakeOf(set, object);
       if (group !== undefined) {
         yield { object, path: '', message: `is bound to nobody, and so no pod here may watch the kinds of ${group}` };
       } else if (idle.length > 0 && context.whole) {
         const message = `is bound to nobody, while the account of ${namesOf(idle)} has no role at all`;
+        yield { object, path: '', level: 'warning', message };
+      } else if (namesake) {
+        const message = `is bound to nobody, and the account ${namesake.account.name} of ${namesOf([namesake])} lacks its rights`;
         yield { object, path: '', level: 'warning', message };
       } else if (object.kind === 'Role') yield { object, path: '', level: 'info', message: 'is bound to nobody' };
     }

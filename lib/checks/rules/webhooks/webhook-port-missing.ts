@@ -11,7 +11,9 @@ export const webhookPortMissing: Rule = {
   *check(set) {
     for (const { object, path, config, service, port } of routesIn(set)) {
       if (!service || port || service.spec.type === 'ExternalName') continue;
-      const ports = (service.spec.ports ?? []).map((each) => String(each.port));
+      const ports = (service.spec.ports ?? []).map(
+        (each) => `${each.port}${each.protocol && each.protocol !== 'TCP' ? `/${each.protocol}` : ''}`,
+      );
       const called = config.service.port ?? 443;
       if (isPending(called) || ports.some(isPending)) continue;
       const message = `calls port ${called} of ${idOf(service)}, which has ${few(ports) || 'no ports'}`;

@@ -1,40 +1,113 @@
 import { kinds } from '../../../manifests/kinds';
 import { idOf } from '../../../manifests/object';
+import type { ObjectSet } from '../../../manifests/object-set';
 import { isPending } from '../../../values/late';
-import { calledPortsIn, type Caller } from '../../graph/callers';
-import { mentions, optionsOf, portsOf, type Pods } from '../../graph/pods';
-import { portNumberOn } from '../../graph/services';
-import type { Level, Rule } from '../../rule';
+import { calledPortsIn, routesIn, type Caller } from '../../graph/callers';
+import { mentions, optionsOf, podsBeside, portsOf, probedPorts, type Option, type Pods } from '../../graph/pods';
+import { isCertificateVolume, mountedFiles, referencesOf } from '../../graph/references';
+import { backendsIn, portNumberOn } from '../../graph/services';
+import type { Hit, Level, Rule } from '../../rule';
 
-const WEBHOOK_PORT = /^webhook[-._]?(server[-._]?|bind[-._]?|listen[-._]?)?(port|addr|address)$/i;
+const WEBHOOK_PORT =
+  /^((validating|mutating|admission)[-._])?webhook[-._]?(server[-._]?|bind[-._]?|listen[-._]?)?(port|addr|address)$/i;
+const WEBHOOK_ADDRESS = /^(validating|mutating|admission)-webhook$/;
+const IN_FILE = /^(?:webhook[-_]?port:|webhook:[ \t\r]*\n[ \t]+port:)[ \t]*"?([1-9]\d*)/im;
 const ANY_PORT = /^(secure-)?port$/;
+const PLAIN_PORT = /^(80|[3-9]0\d\d|8888)$/;
 // controller-runtime listens here unless it is told otherwise, whatever the pod declares.
 const USUAL = 9443;
 
-/** What shows that the pods serve on another port than `target`, and how sure that is. */
-function evidence(pods: Pods, target: number, { kind }: Caller): { sign: string; level: Level } | undefined {
+/** What shows that calls miss the server, and how sure that is. */
+type Evidence = { sign: string; level: Level } & Partial<Pick<Hit, 'path' | 'fix'>>;
+
+const isWebhookPort = ({ name, value = '' }: Option) =>
+  WEBHOOK_PORT.test(name) || (WEBHOOK_ADDRESS.test(name) && /^[\d.]*:\d+$/.test(value));
+
+const told = ({ isFlag, name, value }: Option) =>
+  isFlag ? `is started with --${name}=${value}` : `is given another in ${name}`;
+
+/** Whether a declaration, a probe or a Service shows what the pods use this port for. */
+const isAccountedFor = (set: ObjectSet, pods: Pods, port: number) =>
+  portsOf(pods).some(({ containerPort }) => containerPort === port) ||
+  pods.containers.some(({ container }) => probedPorts(container).some((each) => each.port === port)) ||
+  [...backendsIn(set)].some(
+    ([service, backends]) =>
+      backends.includes(pods) && service.spec.ports?.some((each) => portNumberOn(pods, each) === port),
+  );
+
+/** A flag for the server's port that opens one to which nothing leads. */
+function strayPort(set: ObjectSet, pods: Pods, target: number, { kind }: Caller): Evidence | undefined {
+  const flag = optionsOf(pods).findLast(({ name, path }) => ANY_PORT.test(name) && !path.includes('.initContainers['));
+  const port = Number(flag?.value);
+  if (!flag || !port || isAccountedFor(set, pods, port)) return undefined;
+  const byDefault = target === USUAL && kind !== kinds.APIService;
+  // `--port` may also be for metrics, or for some other plain HTTP.
+  const hasMetrics = [...portsOf(pods), ...optionsOf(pods)].some(({ name = '' }) => name.includes('metrics'));
+  const forTls =
+    flag.name === 'secure-port' || port % 1000 === 443 || (!byDefault && hasMetrics && !PLAIN_PORT.test(`${port}`));
+  return forTls ? { sign: told(flag), level: byDefault ? 'warning' : 'error' } : undefined;
+}
+
+/** Other pods, which the API server never calls, have both the port and a certificate, and these have neither. */
+function otherServer(set: ObjectSet, pods: Pods, target: number, { backends }: Caller): Evidence | undefined {
+  const portOn = (each: Pods) => portsOf(each).find(({ containerPort }) => containerPort === target);
+  const secretsOf = (each: Pods) =>
+    referencesOf(each)
+      .filter(isCertificateVolume)
+      .map(({ name }) => name);
+  if (/webhook|admission/.test(pods.object.metadata.name) || backends.some(portOn)) return undefined;
+  const own = secretsOf(pods);
+  const server = podsBeside(set, pods.namespace).find((each) => {
+    const port = portOn(each);
+    if (!port || each.ends || secretsOf(each).every((name) => own.includes(name))) return false;
+    // Pods with a certificate of their own may well be a second server, so it takes more to rule them out.
+    if (own.length > 0 && !(port.name?.includes('webhook') && portsOf(pods).length > 0)) return false;
+    return !routesIn(set).some((route) => route.backends.includes(each));
+  });
+  return (
+    server && {
+      sign: `has neither that port nor the certificate of ${idOf(server.object)}, which has both`,
+      level: 'error',
+      path: 'spec.selector',
+      fix: `Select the pods of ${idOf(server.object)}.`,
+    }
+  );
+}
+
+function evidence(set: ObjectSet, pods: Pods, target: number, caller: Caller): Evidence | undefined {
   const ports = portsOf(pods);
   const declared = ports.find(({ containerPort }) => containerPort === target || isPending(containerPort));
   const named = ports.find(({ name }) => /webhook|^https$/.test(name ?? ''));
   // An aggregated API is often served beside webhooks, on a port of its own.
-  if (kind === kinds.APIService && declared) return undefined;
-  if (named?.name?.includes('webhook') && /^(https?-)?(metrics|healthz?|probes?)$/.test(declared?.name ?? '')) {
+  const apart = caller.kind === kinds.APIService && declared;
+  if (
+    !apart &&
+    named?.name?.includes('webhook') &&
+    /^(https?-)?(metrics|healthz?|probes?)$/.test(declared?.name ?? '')
+  ) {
     return { sign: `declares that as "${declared?.name}", and has "${named.name}" too`, level: 'error' };
   }
-  if (mentions(pods, new RegExp(`(?<!\\d)${target}(?!\\d)`))) return undefined;
+  // A proxy beside the server may listen on the target.
+  if (declared && pods.spec.containers.length > 1) return undefined;
+  const number = new RegExp(`(?<!\\d)${target}(?!\\d)`);
+  if (mentions(pods, number)) return undefined;
   const unheardOf = !declared && target !== USUAL;
   const numeric = optionsOf(pods).filter(({ value }) => /(^|:)[1-9]\d*$/.test(value ?? ''));
-  const option = numeric.find(({ name }) => WEBHOOK_PORT.test(name) || (unheardOf && ANY_PORT.test(name)));
-  if (option) {
-    const sign = option.isFlag
-      ? `is started with --${option.name}=${option.value}`
-      : `is given another in ${option.name}`;
-    // A proxy beside the server may listen on the target.
-    return declared && pods.spec.containers.length > 1 ? undefined : { sign, level: 'error' };
-  }
-  return unheardOf && named
-    ? { sign: `declares its port "${named.name}" as ${named.containerPort}`, level: 'warning' }
-    : undefined;
+  const option = numeric.find((each) => isWebhookPort(each) || (unheardOf && ANY_PORT.test(each.name)));
+  if (option && !apart) return { sign: told(option), level: 'error' };
+  const files = mountedFiles(set, pods);
+  if (files.some(({ text }) => number.test(text))) return undefined;
+  // A flag whose value cannot be read here overrides the file.
+  const [inFile] =
+    apart || optionsOf(pods).some(isWebhookPort) ? [] : files.flatMap(({ text }) => IN_FILE.exec(text)?.[1] ?? []);
+  if (inFile) return { sign: `mounts a file that sets its webhook port to ${inFile}`, level: 'error' };
+  if (declared) return isPending(declared.containerPort) ? undefined : strayPort(set, pods, target, caller);
+  return (
+    otherServer(set, pods, target, caller) ??
+    (unheardOf && named
+      ? { sign: `declares its port "${named.name}" as ${named.containerPort}`, level: 'warning' }
+      : undefined)
+  );
 }
 
 export const webhookPortNotServed: Rule = {
@@ -45,13 +118,14 @@ export const webhookPortNotServed: Rule = {
     for (const { service, port, route } of calledPortsIn(set)) {
       for (const pods of route.backends) {
         const target = portNumberOn(pods, port);
-        const found = target === undefined ? undefined : evidence(pods, target, route);
+        const found = target === undefined ? undefined : evidence(set, pods, target, route);
         if (!found) continue;
         yield {
           object: service,
-          path: `spec.ports[${service.spec.ports?.indexOf(port)}].targetPort`,
+          path: found.path ?? `spec.ports[${service.spec.ports?.indexOf(port)}].targetPort`,
           level: found.level,
           message: `sends the API server's calls to port ${target}, but ${idOf(pods.object)} ${found.sign}`,
+          fix: found.fix,
         };
       }
     }

@@ -2,10 +2,10 @@ import { isBuiltInGroup } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
 import type { RuleWithOperations } from '../../../manifests/webhooks';
 import { isPending } from '../../../values/late';
-import { suggest } from '../../../values/problem';
 import { definedKinds, definedKindsByGroup } from '../../graph/accounts';
 import { admissionWebhooksIn } from '../../graph/callers';
 import { describeKind, meantKind } from '../../graph/resources';
+import { isNear } from '../../graph/spelling';
 import type { Rule } from '../../rule';
 
 function resourceFault(
@@ -39,7 +39,7 @@ function resourceFault(
   }
   // A slip in the group leaves a resource that a CRD here has under nearly that group.
   const twin = definedKinds(set).find(
-    (kind) => kind.plural === plural && apiGroups.some((group) => suggest(group, [kind.group]).startsWith('Did')),
+    (kind) => kind.plural === plural && apiGroups.some((group) => isNear(group, kind.group)),
   );
   return (
     twin && {

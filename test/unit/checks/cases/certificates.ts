@@ -1,4 +1,4 @@
-import { NS, object, PEM, rule } from '../release';
+import { certifiedByJob, NS, object, PEM, rule } from '../release';
 
 const annotated =
   (annotations, edit = (_r) => {}) =>
@@ -28,6 +28,12 @@ const apiService = (spec) => (r) =>
     metadata: { name: 'v1.x.example.com' },
     spec: { service: { name: 'gears', namespace: NS }, ...spec },
   });
+const mountedAt =
+  (path, ...args) =>
+  (r) => {
+    r.container.volumeMounts[0].mountPath = path;
+    r.container.args.push(...args);
+  };
 
 /** A CA of its own signs the serving certificate, and the CA is what gets injected. */
 const chained =
@@ -61,11 +67,14 @@ export default {
           subjects: [{ kind: 'ServiceAccount', name: 'injector', namespace: NS }],
         });
       }),
+      'a Job that patches another configuration': certifiedByJob('--webhook-name=other'),
     },
     silent: {
       'an operator that injects its own': annotated({}, mayWrite('gears')),
       'a bundle that is given': annotated({}, (r) => (r.webhook.clientConfig.caBundle = PEM)),
       "OpenShift's annotation": annotated(fromOpenShift),
+      'a Job that patches this configuration': certifiedByJob('--webhook-name=gears'),
+      'a Job that takes the name from a variable': certifiedByJob('--webhook-name=$(NAME)'),
     },
   },
   'ca-bundle-placeholder': {
@@ -100,6 +109,11 @@ export default {
       'a volume that no container mounts': (r) => r.container.volumeMounts.shift(),
       'a leaf that the injected CA did not sign': chained((r) => (r.certificate.spec.issuerRef.name = 'gears')),
       "another Secret than OpenShift's": annotated(fromOpenShift, servedByOpenShift('other')),
+      'a slip in the usual folder': mountedAt('/tmp/k8s-webhook-server/serving-cert'),
+      "a flag that misses a Job's certificate": annotated(
+        {},
+        mountedAt('/certs', '--validating-webhook-certificate=/tls/cert'),
+      ),
     },
     silent: {
       'a flag that looks in the mount': (r) => r.container.args.push('--tls-cert-file=/certs/tls.crt'),
@@ -108,6 +122,16 @@ export default {
         r.container.volumeMounts.shift();
         r.container.args.push('--tls-secret=gears-tls');
       },
+      'the usual folder': mountedAt('/tmp/k8s-webhook-server/serving-certs/'),
+      "a folder of the program's own": mountedAt('/app/k8s-webhook-server/serving-certs'),
+      'an unusual folder that a flag names': mountedAt(
+        '/tmp/k8s-webhook-server/serving-cert',
+        '--keys=/tmp/k8s-webhook-server/serving-cert',
+      ),
+      'a server that makes its own certificate, and mounts a CA': annotated({}, (r) => {
+        r.pod.volumes[0].secret.secretName = 'company-ca';
+        r.container.args.push('--cert-dir=/tmp');
+      }),
     },
   },
   'certificate-name-mismatch': {

@@ -4,6 +4,17 @@ const set = Object.assign;
 const withGear = (spec) => (r) => r.add(gear(spec));
 const flagSource = (spec) => (r) =>
   r.add(object('core.openfeature.dev/v1beta1', 'FeatureFlagSource', 'flags', { spec }));
+const podSecurity = (labels) => (r) =>
+  (r.namespace.metadata.labels = Object.fromEntries(
+    Object.entries(labels).map(([key, value]) => [`pod-security.kubernetes.io/${key}`, value]),
+  ));
+const apiService = (name) => (r) =>
+  r.add({
+    apiVersion: 'apiregistration.k8s.io/v1',
+    kind: 'APIService',
+    metadata: { name },
+    spec: { group: 'x.example.com', version: 'v1', groupPriorityMinimum: 100, versionPriority: 100 },
+  });
 
 export default {
   'field-malformed': {
@@ -42,11 +53,22 @@ export default {
       'Secret data that is not base64': (r) => r.add(object('v1', 'Secret', 'token', { data: { key: 'plain!' } })),
       'a ConfigMap key with a slash': (r) => (r.settings.data['a/b'] = ''),
       'a ClusterRoleBinding to a Role': (r) => (r.clusterBinding.roleRef.kind = 'Role'),
+      'a misspelt resource': (r) => (r.container.resources = { limits: { memroy: '1Gi' } }),
+      'a toleration with an unknown operator': (r) => (r.pod.tolerations = [{ key: 'a', operator: 'In' }]),
+      'a misspelt Pod Security profile': podSecurity({ enforce: 'restriced' }),
+      'a Pod Security version without its v': podSecurity({ 'warn-version': '1.30' }),
     },
     accepted: {
       'an annotation key in capitals': (r) => (r.account.metadata.annotations = { 'Example.com/Owner': 'a b' }),
       'quantities as numbers': (r) => (r.container.resources = { limits: { cpu: 0.5, memory: 128e6 } }),
       'a timeout of 30 seconds': (r) => (r.webhook.timeoutSeconds = 30),
+      'huge pages and a device': (r) =>
+        (r.container.resources = { limits: { memory: '1Gi', 'hugepages-2Mi': '2Mi', 'example.com/gpu': 1 } }),
+      'Pod Security profiles and versions': podSecurity({
+        audit: 'baseline',
+        'audit-version': 'v1.30',
+        'warn-version': 'latest',
+      }),
     },
   },
   'list-item-repeated': {
@@ -80,9 +102,13 @@ export default {
             spec: { schedule: '@daily', jobTemplate: { spec: workload('job', 'Job').spec } },
           }),
         ),
+      'an APIService that is named for another version': apiService('v2.x.example.com'),
     },
     error: { 'a namespace with a dot': (r) => (r.settings.metadata.namespace = 'a.b') },
-    accepted: { 'colons and capitals in a role': (r) => (r.role.metadata.name = 'Gears:election') },
+    accepted: {
+      'colons and capitals in a role': (r) => (r.role.metadata.name = 'Gears:election'),
+      'an APIService that is named for its version and group': apiService('v1.x.example.com'),
+    },
   },
   'object-too-large': {
     refused: {

@@ -1,4 +1,4 @@
-import { autoscaler, object, rule, workload } from '../release';
+import { autoscaler, certifiedByJob, object, rule, workload } from '../release';
 
 const inContainer = (fields) => (r) => Object.assign(r.container, fields);
 const inPod = (fields) => (r) => Object.assign(r.pod, fields);
@@ -37,6 +37,10 @@ const fixedId =
     edit(r);
   };
 const labelAll = (r) => r.objects.forEach(({ metadata }) => (metadata.labels = { team: 'a' }));
+const blankSecret = (name) => (r) => {
+  certifiedByJob()(r);
+  r.add(object('v1', 'Secret', name));
+};
 
 export default {
   'pod-invalid': {
@@ -53,6 +57,11 @@ export default {
       'a Job that restarts always': (r) => delete r.addPods('once', 'Job').restartPolicy,
       'an init container with the same name': inPod({ initContainers: [{ name: 'main', image: 'a' }] }),
       'privilege without escalation': (r) => (r.container.securityContext.privileged = true),
+      'a toleration of any value that names one': inPod({
+        tolerations: [{ key: 'a', operator: 'Exists', value: 'b' }],
+      }),
+      'a toleration without a key': inPod({ tolerations: [{ effect: 'NoSchedule' }] }),
+      'a time limit on a toleration that never evicts': inPod({ tolerations: [{ key: 'a', tolerationSeconds: 5 }] }),
     },
     error: {
       'an image with no tag after its colon': inContainer({ image: 'example.com/gears:' }),
@@ -67,6 +76,13 @@ export default {
         set.spec.template.spec.containers[0].volumeMounts = [{ name: 'data', mountPath: '/data' }];
         r.add(set);
       },
+      'tolerations of everything, of a key and for a time': inPod({
+        tolerations: [
+          { operator: 'Exists', value: '' },
+          { key: 'a' },
+          { key: 'b', effect: 'NoExecute', tolerationSeconds: 5 },
+        ],
+      }),
     },
   },
   'rollout-invalid': {
@@ -104,8 +120,14 @@ export default {
     },
   },
   'secret-missing': {
-    error: { "the webhook's certificate": (r) => r.remove(r.certificate) },
-    warning: { credentials: reading(token) },
+    error: {
+      "the webhook's certificate": (r) => r.remove(r.certificate),
+      'a Job that makes another Secret': certifiedByJob('--secret-name=other'),
+    },
+    warning: {
+      credentials: reading(token),
+      'an empty Secret of another name': blankSecret('other'),
+    },
     silent: {
       'one that a Job may create': reading(token, (r) => {
         r.role.rules.push(rule('', 'secrets', 'create'));
@@ -114,6 +136,11 @@ export default {
       'one from an ExternalSecret': reading(token, (r) =>
         r.add(object('external-secrets.io/v1', 'ExternalSecret', 'token', { spec: {} })),
       ),
+      'a Job that makes this Secret': certifiedByJob('--secret-name=gears-tls'),
+      'an empty Secret that has its own use': (r) => {
+        blankSecret('other')(r);
+        r.container.args.push('--store=other');
+      },
     },
   },
   'config-key-missing': {

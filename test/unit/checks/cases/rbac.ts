@@ -32,6 +32,28 @@ const both =
   (r) =>
     edits.forEach((edit) => edit(r));
 const noLeases = (r) => (r.role.rules = [rule('', 'configmaps', 'get create update')]);
+const inKubeSystem = (r) => {
+  r.objects.forEach(({ metadata }) => metadata.namespace && (metadata.namespace = 'kube-system'));
+  [r.binding, r.clusterBinding].forEach(({ subjects }) => (subjects[0].namespace = 'kube-system'));
+};
+const subject = (name) => (r) => (r.clusterBinding.subjects[0].name = name);
+const withArgs =
+  (...args) =>
+  (r) =>
+    (r.container.args = args);
+const onlyLease = (name) => (r) =>
+  (r.role.rules = [
+    rule('coordination.k8s.io', 'leases', 'create'),
+    rule('coordination.k8s.io', 'leases', 'get update', { resourceNames: [name] }),
+  ]);
+const withoutLeaseRole = (r) => r.remove(r.binding);
+const inFile = (text) => both(withArgs(), (r) => (r.settings.data.file = text));
+const spareRole = (name, resource) => (r) => r.add(clusterRole(name, { rules: [rule('apps', resource, 'watch')] }));
+const helperOf = (kind) => (r) => {
+  const pod = r.addPods('helper', kind);
+  pod.containers[0].image = r.container.image;
+  delete pod.serviceAccountName;
+};
 
 export default {
   'rbac-finalizers-missing': {
@@ -96,6 +118,12 @@ export default {
         r.settings.data.file = 'leaderElection:\n  leaderElect: true\n';
       }),
       'a built-in role that has no leases': both(noLeases, bindAlso('system:auth-delegator'), bindAlso('view')),
+      'a mounted file with the name of the flag': both(noLeases, inFile('enable-leader-election: true\n')),
+      'rights on a lease of another name': both(
+        onlyLease('lock'),
+        withArgs('--leader-elect', '--leader-election-id=other'),
+      ),
+      'an election id that the role does not name': both(onlyLease('lock'), withArgs('--election-id=other')),
     },
     silent: {
       'election turned off': both(noLeases, (r) => (r.container.args = ['--leader-elect=false'])),
@@ -110,6 +138,21 @@ export default {
       'a namespace from a variable': (r) => r.container.args.push('--leader-election-namespace=$(POD_NAMESPACE)'),
       'objects without a namespace': withoutNamespaces,
       'a built-in role that may have leases': both(noLeases, bindAlso('edit')),
+      'a file that turns it off': both(noLeases, inFile('enable-leader-election: false\n# leaderElect: true\n')),
+      'the lease that the role names': both(onlyLease('lock'), withArgs('--election-id=lock')),
+      'a lease name to which the program adds': both(onlyLease('lock-gears'), withArgs('--election-id=lock')),
+      'an election id, and a ConfigMap to lock': both(noLeases, withArgs('--election-id=lock')),
+      'an election id, and the election disabled': both(
+        withoutLeaseRole,
+        withArgs('--election-id=lock', '--disable-leader-election'),
+      ),
+      'a lease name without the switch': both(withoutLeaseRole, withArgs('--leader-election-id=lock')),
+    },
+    warning: {
+      'only an election id': both(withoutLeaseRole, withArgs('--election-id=lock')),
+      'only an identity': both(withoutLeaseRole, withArgs(), (r) =>
+        r.container.env.push({ name: 'LEADER_ELECTION_IDENTITY', value: 'a' }),
+      ),
     },
   },
   'rbac-create-by-name': {
@@ -158,6 +201,8 @@ export default {
       'a group with a version': grant('apps/v1', 'daemonsets', 'get'),
       'a pattern as group': grant('*.io', 'things', 'get'),
       'a star as name': grant('', 'secrets', 'get', { resourceNames: ['*'] }),
+      'a slip in a verb': grant('checked.example.com', 'gears', 'wacth'),
+      'its own kind under another group': (r) => (r.clusterRole.rules[0].apiGroups = ['checked.example.org']),
     },
     silent: {
       'a virtual resource': grant('checked.example.com', 'signers', 'approve', { resourceNames: ['a/*'] }),
@@ -165,6 +210,8 @@ export default {
       'several groups in one rule': (r) =>
         r.clusterRole.rules.push({ apiGroups: ['', 'apps'], resources: ['pods', 'daemonsets'], verbs: ['get'] }),
       'a leftover beside the right rule': grant('', 'deployments', 'get'),
+      'verbs that only authorizers know': grant('checked.example.com', 'gears', 'use bind set fetch'),
+      "another project's kind of the same name": grant('other.example.org', 'gears', 'get'),
     },
   },
   'rbac-invalid': {
@@ -190,6 +237,11 @@ export default {
       'a role that is gone': (r) => r.remove(r.clusterRole),
       'a Role in another namespace': (r) => (r.role.metadata.namespace = 'other'),
       'the wrong kind of role': (r) => (r.binding.roleRef.kind = 'ClusterRole'),
+      'a slip in a well-known role': bindAlso('system:auth-delegater'),
+      'a slip in a role of its own that is named like a built-in one': (r) => {
+        r.clusterRole.metadata.name = 'system:gears';
+        r.clusterBinding.roleRef.name = 'system:gaers';
+      },
     },
     silent: {
       'built-in roles': both(bindAlso('view'), bindAlso('system:auth-delegator'), (r) => {
@@ -197,14 +249,24 @@ export default {
         r.binding.roleRef.name = 'extension-apiserver-authentication-reader';
       }),
       'objects without a namespace': withoutNamespaces,
+      'rarer roles of the system': both(bindAlso('system:node'), spareRole('system:gears', 'daemonsets')),
     },
   },
   'binding-subject-missing': {
     error: {
       'a misspelt name': (r) => (r.clusterBinding.subjects[0].name = 'gear'),
       'a namespace that was not replaced': (r) => (r.clusterBinding.subjects[0].namespace = 'system'),
+      'a misspelt name in kube-system': both(inKubeSystem, subject('gearsx')),
+      'another name in kube-system, which leaves its account with no role': both(
+        inKubeSystem,
+        withoutLeaseRole,
+        subject('manager'),
+      ),
     },
-    warning: { 'a further subject': (r) => r.binding.subjects.push({ kind: 'ServiceAccount', name: 'gone' }) },
+    warning: {
+      'a further subject': (r) => r.binding.subjects.push({ kind: 'ServiceAccount', name: 'gone' }),
+      'an unknown account in kube-system': both(inKubeSystem, subject('manager')),
+    },
     info: {
       "somebody else's account": (r) =>
         r.binding.subjects.push({ kind: 'ServiceAccount', name: 'prometheus', namespace: 'monitoring' }),
@@ -216,6 +278,11 @@ export default {
           { kind: 'ServiceAccount', name: 'hpa', namespace: 'kube-system' },
         ),
       'objects without a namespace': withoutNamespaces,
+      "a controller's account, for a release in kube-system": both(
+        inKubeSystem,
+        withoutLeaseRole,
+        subject('horizontal-pod-autoscaler'),
+      ),
     },
   },
   'role-unbound': {
@@ -223,12 +290,17 @@ export default {
       "the operator's own role": (r) => r.remove(r.clusterBinding),
       'a label that aggregation misses': aggregating('gahter'),
     },
-    warning: { 'an account with no role at all': (r) => r.remove(r.binding, r.clusterBinding, r.clusterRole) },
+    warning: {
+      'an account with no role at all': (r) => r.remove(r.binding, r.clusterBinding, r.clusterRole),
+      'a role that is named after an account': spareRole('system:gears', 'daemonsets'),
+    },
     info: { 'a Role': (r) => r.remove(r.binding) },
     silent: {
       'a role for people': (r) =>
         r.add(clusterRole('viewer', { rules: [rule('checked.example.com', 'gears', 'watch')] })),
       'a role that is gathered': aggregating('gather'),
+      'a role whose namesake has its rights already': spareRole('system:gears', 'deployments'),
+      'a role that is named after nobody': spareRole('extras', 'daemonsets'),
     },
   },
   'aggregation-gathers-nothing': {
@@ -253,8 +325,12 @@ export default {
         delete r.pod.serviceAccountName;
         r.clusterBinding.subjects[0].name = 'default';
       },
+      'another Deployment of the same program': helperOf('Deployment'),
     },
-    silent: { 'a helper that needs no rights': (r) => delete r.addPods('helper').serviceAccountName },
+    silent: {
+      'a helper that needs no rights': (r) => delete r.addPods('helper').serviceAccountName,
+      'a Job of the same program': helperOf('Job'),
+    },
   },
   'token-not-mounted': {
     error: {

@@ -34,6 +34,32 @@ const retired = (matchPolicy) => (r) => {
   r.webhook.rules[0].apiVersions = ['v0'];
   r.webhook.matchPolicy = matchPolicy;
 };
+const servingOn =
+  (port, ...args) =>
+  (r) => {
+    r.container.ports[0].containerPort = port;
+    r.container.args.push(...args);
+  };
+const aggregatedOn =
+  (port, ...args) =>
+  (r) => {
+    servingOn(port, ...args)(r);
+    r.remove(r.webhooks);
+    apiService({ service: { name: 'gears', namespace: NS } })(r);
+  };
+const withOwnCertificate = (ports) => (pod) => {
+  pod.volumes = [{ name: 'certs', secret: { secretName: 'peers' } }];
+  Object.assign(pod.containers[0], { ports, volumeMounts: [{ name: 'certs', mountPath: '/peers' }] });
+};
+const selecting =
+  (name, edit = (_pod) => {}) =>
+  (r) => {
+    edit(r.addPods(name));
+    r.service.spec.selector = { app: name };
+    r.service.spec.ports[0].targetPort = 9443;
+  };
+const onIngresses = (...apiVersions) =>
+  inRule({ apiGroups: ['networking.k8s.io'], apiVersions, resources: ['ingresses'] });
 
 export default {
   'webhook-service-missing': {
@@ -58,9 +84,11 @@ export default {
     error: {
       'a Service that lacks 443': (r) => (r.service.spec.ports[0].port = 9443),
       'a conversion': converting({ name: 'gears', port: 8443 }),
+      'a port for UDP': (r) => (r.service.spec.ports[0].protocol = 'UDP'),
     },
     silent: {
       'another port on both sides': (r) => (r.service.spec.ports[0].port = r.webhook.clientConfig.service.port = 9443),
+      'UDP beside TCP': (r) => r.service.spec.ports.unshift({ name: 'quic', port: 443, protocol: 'UDP' }),
     },
   },
   'webhook-port-not-served': {
@@ -71,14 +99,39 @@ export default {
         r.container.args.push('--secure-port=9443');
         r.service.spec.ports[0].targetPort = 9444;
       },
+      'a flag that names another address': servingOn(8443, '--validating-webhook=:9443'),
+      'a main port to which nothing leads': servingOn(8443, '--port=9443'),
+      'a main port that is not for metrics': servingOn(10250, '--port=10251', '--metrics-addr=:8080'),
+      'an aggregated API on another port': aggregatedOn(10250, '--secure-port=4443'),
+      'a mounted file that names another port': (r) => (r.settings.data.file = 'webhook-port: 8443\n'),
+      "a manager's configuration that names another port": (r) => (r.settings.data.file = 'webhook:\n  port: 8443\n'),
+      'pods that have neither the port nor the certificate': selecting('agent'),
+      'pods with other ports and another certificate': selecting(
+        'agent',
+        withOwnCertificate([{ containerPort: 7946 }]),
+      ),
     },
-    warning: { 'a number that the container does not declare': (r) => (r.service.spec.ports[0].targetPort = 9444) },
+    warning: {
+      'a number that the container does not declare': (r) => (r.service.spec.ports[0].targetPort = 9444),
+      'another main port beside the usual one': servingOn(9443, '--port=8443'),
+    },
     silent: {
       'the usual port, not declared': (r) => {
         r.container.ports.shift();
         r.service.spec.ports[0].targetPort = 9443;
       },
       'a flag that agrees': (r) => r.container.args.push('--webhook-port', '9443', '--port=8080'),
+      'a main port that is declared for something else': servingOn(8443, '--port=8081'),
+      'a main port for plain HTTP': servingOn(8443, '--port=8080', '--metrics-addr=:9090'),
+      'an aggregated API beside webhooks': aggregatedOn(8082, '--webhook-port=9443'),
+      'a webhook that the program calls': servingOn(8443, '--admission-webhook=https://example.com:9443'),
+      'a mounted file that agrees': (r) => (r.settings.data.file = 'webhook-port: 9443\n'),
+      'a flag that overrides the file': (r) => {
+        r.settings.data.file = 'webhook-port: 8443\n';
+        r.container.args.push('--webhook-port=$(PORT)');
+      },
+      'a webhook server that declares nothing': selecting('webhook'),
+      'a second server that declares no ports': selecting('agent', withOwnCertificate([])),
     },
   },
   'webhook-blocked-by-network-policy': {
@@ -128,11 +181,17 @@ export default {
     error: {
       'a version that the CRD lacks': inRule({ apiVersions: ['v1beta1'] }),
       'a retired version, matched exactly': retired('Exact'),
+      'a built-in version that is removed': onIngresses('v1beta1'),
     },
     warning: { 'a retired version, reached by conversion': retired(undefined) },
     silent: {
       'one served version among others': inRule({ apiVersions: ['v1beta1', 'v1'] }),
       'any version': inRule({ apiVersions: ['*'] }),
+      'a removed version beside the present one': onIngresses('v1beta1', 'v1'),
+      'a removed version, with a rule for the present one': (r) => {
+        onIngresses('v1beta1')(r);
+        r.webhook.rules.push({ ...r.webhook.rules[0], apiVersions: ['v1'] });
+      },
     },
   },
   'webhook-rule-matches-nothing': {
