@@ -13,27 +13,27 @@ import {
   waitsFor,
   writersOf,
 } from '../../graph/references';
+import { isNear } from '../../graph/spelling';
 import { certificatesOf, makerOfSecret } from '../../graph/trust';
 import type { Rule } from '../../rule';
 
 /** Whether these are the pods of a Job that is told which Secret to make, and that is another. */
 const makesAnother = (pods: Pods, name: string) => pods.ends && areToldOtherwise([pods], /^secret-name$/, name);
 
-/** A Secret that is shipped empty, for an operator to put its certificate in, and that no pod reads or names. */
-const unusedBlank = (set: ObjectSet, namespace: string | undefined) =>
-  set
+/** A Secret that is shipped empty, evidently for an operator to put its certificate in, and that no pod reads. */
+function unreadBlank(set: ObjectSet, namespace: string | undefined) {
+  const beside = podsBeside(set, namespace);
+  return set
     .of<Secret>(kinds.Secret)
     .find(
       ({ metadata, data, stringData, type }) =>
         sameNamespace(metadata.namespace, namespace) &&
         type !== 'kubernetes.io/service-account-token' &&
         Object.keys({ ...data, ...stringData }).length === 0 &&
-        !podsBeside(set, namespace).some(
-          (pods) =>
-            mentions(pods, metadata.name) ||
-            referencesOf(pods).some(({ kind, name }) => kind === 'Secret' && name === metadata.name),
-        ),
+        !beside.flatMap(referencesOf).some(({ kind, name }) => kind === 'Secret' && name === metadata.name) &&
+        (/webhook|cert|tls/.test(metadata.name) || !beside.some((pods) => mentions(pods, metadata.name))),
     );
+}
 
 export const secretMissing: Rule = {
   id: 'secret-missing',
@@ -58,10 +58,10 @@ export const secretMissing: Rule = {
           (other) => !waitsFor(other, kind, name) && !(isCertificate && makesAnother(other, name)),
         );
         if (creators.length > 0) {
-          const blank = isCertificate && context.whole && unusedBlank(set, namespace);
+          const blank = isCertificate && context.whole && unreadBlank(set, namespace);
           if (!blank) continue;
-          const message = `waits for the Secret ${qualified(name, namespace)}, which is not here, while no pod uses the empty ${idOf(blank)}`;
-          yield { object, path, message };
+          const message = `waits for the Secret ${qualified(name, namespace)}, which is not here, while no pod mounts the empty ${idOf(blank)}`;
+          yield { object, path, level: isNear(name, blank.metadata.name) ? 'error' : 'warning', message };
           continue;
         }
         yield {

@@ -37,7 +37,9 @@ function misspelt(set: ObjectSet, { roleRef: { kind, name } }: Binding): string 
   const unbound = set
     .of(kind === 'Role' ? kinds.Role : kinds.ClusterRole)
     .filter((role) => !bindingsByRole(set).has(role));
-  return [...OFTEN_BOUND, ...unbound.map(({ metadata }) => metadata.name)].find((each) => isNear(name, each));
+  return [...OFTEN_BOUND, ...unbound.map(({ metadata }) => metadata.name)].find(
+    (each) => isNear(name, each) || name.startsWith(`${each}-`),
+  );
 }
 
 export const bindingRoleMissing: Rule = {

@@ -10,12 +10,13 @@ import {
   type Binding,
 } from '../../../rbac/evaluator';
 import type { Account } from '../../../rbac/permission';
-import { memoize } from '../../../values/json';
-import { ownBindings, serviceAccountOf } from '../../graph/accounts';
+import { groupBy, memoize } from '../../../values/json';
+import { isPending } from '../../../values/late';
+import { accountsIn, ownBindings, serviceAccountOf } from '../../graph/accounts';
 import { podsBeside, podsIn, type Pods } from '../../graph/pods';
 import { elsewhere, isAbsent, qualified } from '../../graph/references';
 import { isNear } from '../../graph/spelling';
-import type { Rule } from '../../rule';
+import type { Hit, Rule } from '../../rule';
 
 const isSystem = (namespace = '') => /^(kube|openshift)-/.test(namespace);
 
@@ -43,11 +44,41 @@ const homesIn = memoize((set: ObjectSet) => {
   return new Set([...podsIn(set), ...bound].map(({ namespace }) => namespace));
 });
 
+/** An account without a namespace lands in only one, so a binding that expects it elsewhere than most do misses it. */
+function* dissenters(set: ObjectSet): Iterable<Hit> {
+  for (const { metadata } of set.of(kinds.ServiceAccount)) {
+    const { name } = metadata;
+    if (metadata.namespace || name === 'default') continue;
+    const uses = bindingsOf(set, { name }).flatMap((binding) =>
+      accountsIn(binding).flatMap((each) =>
+        each.name === name && each.namespace ? { binding, namespace: each.namespace } : [],
+      ),
+    );
+    const [most = [], ...others] = [...groupBy(uses, ({ namespace }) => namespace).values()].sort(
+      (a, b) => b.length - a.length,
+    );
+    if (uses.some(({ namespace }) => isPending(namespace))) continue;
+    const agreeing = new Set(most.map(({ binding }) => binding));
+    for (const some of others) {
+      for (const { binding, namespace } of some) {
+        if (agreeing.has(binding) || set.find(kinds.ServiceAccount, name, namespace)?.metadata.namespace) continue;
+        yield {
+          object: binding,
+          path: 'subjects',
+          level: some.length < most.length ? 'error' : 'warning',
+          message: `expects the ServiceAccount ${name} in ${namespace}, while other bindings expect it in ${most[0]?.namespace}`,
+        };
+      }
+    }
+  }
+}
+
 export const bindingSubjectMissing: Rule = {
   id: 'binding-subject-missing',
   level: 'error',
   fix: "Mend the subject's name or namespace, or add the ServiceAccount. If it comes from elsewhere, waive this.",
   *check(set, context) {
+    if (context.whole) yield* dissenters(set);
     for (const object of bindingsIn(set)) {
       for (const [index, subject] of (object.subjects ?? []).entries()) {
         const { name, namespace } = accountNamedBy(subject, object) ?? { name: 'default' };
@@ -65,7 +96,9 @@ export const bindingSubjectMissing: Rule = {
         const missesOut = ({ account }: Pods) =>
           serviceAccountOf(set, account) &&
           leftOut(account) &&
-          (isNear(name, account.name) || ownBindings(set, account).length === 0);
+          (isNear(name, account.name) ||
+            object.metadata.name.includes(account.name) ||
+            ownBindings(set, account).length === 0);
         // A binding with no other subject was evidently meant for one of the pods beside this one.
         const useless =
           ours &&

@@ -10,7 +10,8 @@ import {
   ownBindings,
   serviceAccountOf,
 } from '../../graph/accounts';
-import { podsIn } from '../../graph/pods';
+import { routesIn } from '../../graph/callers';
+import { podsIn, type Pods } from '../../graph/pods';
 import type { Rule } from '../../rule';
 
 export const defaultServiceAccount: Rule = {
@@ -35,8 +36,9 @@ export const defaultServiceAccount: Rule = {
       const operator = spare.find((each) => customGroupsReadBy(set, each).some((group) => isUnwatched(set, group)));
       const meant = operator ?? spare[0];
       const isOperator = context.whole && definedKinds(set).length > 0 && podsIn(set).length === 1;
-      const sibling = context.whole && !pods.ends && accountsByImage(set).get(pods.spec.containers[0]?.image);
-      if (!meant && !isOperator && !sibling) continue;
+      const sibling = context.whole && accountsByProgram(set).get(programOf(pods));
+      const serves = context.whole && routesIn(set).some(({ backends }) => backends.includes(pods));
+      if (!meant && !isOperator && !sibling && !serves) continue;
       const hint = meant
         ? `, while no pod uses the account ${meant.name}`
         : sibling
@@ -63,8 +65,10 @@ const idleAccounts = memoize((set: ObjectSet) => {
   return groupBy(idle, ({ namespace }) => namespace);
 });
 
-/** For each image, an account with roles under which it runs for good. */
-const accountsByImage = memoize((set: ObjectSet) => {
-  const entitled = podsIn(set).filter(({ account, ends }) => !ends && ownBindings(set, account).length > 0);
-  return new Map(entitled.map(({ spec, account }) => [spec.containers[0]?.image, account]));
+const programOf = ({ spec, ends }: Pods) => `${ends} ${spec.containers[0]?.image}`;
+
+/** For each image, an account with roles under which it runs. Jobs are apart, since they often need none. */
+const accountsByProgram = memoize((set: ObjectSet) => {
+  const entitled = podsIn(set).filter(({ account }) => ownBindings(set, account).length > 0);
+  return new Map(entitled.map((pods) => [programOf(pods), pods.account]));
 });

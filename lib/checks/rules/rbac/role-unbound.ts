@@ -1,5 +1,5 @@
 import type { PolicyRule } from 'kubernetes-types/rbac/v1';
-import { isBuiltInGroup } from '../../../manifests/kinds';
+import { isBuiltInGroup, kinds } from '../../../manifests/kinds';
 import { sameNamespace, type ObjectSet } from '../../../manifests/object-set';
 import { rightsOf, rulesOf } from '../../../rbac/evaluator';
 import { flatten } from '../../../rbac/permission';
@@ -8,6 +8,7 @@ import {
   bindingsByRole,
   hasCredentials,
   isUnwatched,
+  maybeAllowed,
   ownBindings,
   rolesIn,
   serviceAccountOf,
@@ -16,12 +17,26 @@ import {
 import { namesOf, podsByAccount, podsIn, type Pods } from '../../graph/pods';
 import type { Rule } from '../../rule';
 
+const FOR_PEOPLE = /\b(admin|edit|editor|view|viewer|user)s?\b/;
+
 const isForPeople = ({ metadata }: Role) =>
   Object.keys(metadata.labels ?? {}).some((key) => key.startsWith('rbac.authorization.k8s.io/aggregate-to-'));
 
 const podsByAccountName = memoize((set: ObjectSet) => groupBy(podsIn(set), ({ account }) => account.name));
 
 const watches = ({ verbs }: PolicyRule) => !!verbs?.some((verb) => verb === 'watch' || verb === '*');
+
+const isForController = ({ resources = [], verbs }: PolicyRule) =>
+  !!verbs?.includes('update') && resources.some((resource) => /^leases$|\/(status|finalizers)$/.test(resource));
+
+/** Whether some pod may bind roles itself, as an operator does for what it launches. */
+const bindsAtRunTime = memoize((set: ObjectSet) =>
+  podsByAccount(set).some(([{ account }]) =>
+    [kinds.RoleBinding, kinds.ClusterRoleBinding].some(({ group, plural }) =>
+      maybeAllowed(set, account, { verb: 'create', group, resource: plural }),
+    ),
+  ),
+);
 
 /** The pods whose account a role is named after, if they lack something that it would let them watch. */
 function namesakeOf(set: ObjectSet, role: Role): Pods | undefined {
@@ -70,6 +85,18 @@ export const roleUnbound: Rule = {
       } else if (namesake) {
         const message = `is bound to nobody, and the account ${namesake.account.name} of ${namesOf([namesake])} lacks its rights`;
         yield { object, path: '', level: 'warning', message };
+      } else if (
+        context.whole &&
+        rules.some(isForController) &&
+        !FOR_PEOPLE.test(object.metadata.name) &&
+        !bindsAtRunTime(set)
+      ) {
+        yield {
+          object,
+          path: '',
+          level: 'warning',
+          message: "has a controller's rights, but is bound to nobody, and no pod here may bind it",
+        };
       } else if (object.kind === 'Role') yield { object, path: '', level: 'info', message: 'is bound to nobody' };
     }
   },

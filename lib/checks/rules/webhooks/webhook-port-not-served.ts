@@ -13,6 +13,7 @@ const WEBHOOK_PORT =
 const WEBHOOK_ADDRESS = /^(validating|mutating|admission)-webhook$/;
 const IN_FILE = /^(?:webhook[-_]?port:|webhook:[ \t\r]*\n[ \t]+port:)[ \t]*"?([1-9]\d*)/im;
 const ANY_PORT = /^(secure-)?port$/;
+const SERVING = /webhook|^https$/;
 const PLAIN_PORT = /^(80|[3-9]0\d\d|8888)$/;
 // controller-runtime listens here unless it is told otherwise, whatever the pod declares.
 const USUAL = 9443;
@@ -74,10 +75,25 @@ function otherServer(set: ObjectSet, pods: Pods, target: number, { backends }: C
   );
 }
 
+/** A declaration of the server's port. It is sure only where the program's default speaks for it too. */
+function otherDeclared(pods: Pods, target: number, { kind }: Caller): Evidence | undefined {
+  const usual =
+    kind === kinds.APIService ? undefined : portsOf(pods).find(({ containerPort }) => containerPort === USUAL);
+  const port = usual ?? portsOf(pods).find(({ name }) => SERVING.test(name ?? ''));
+  // Older programs have 443 built in, whatever their manifests came to declare.
+  const sure = usual?.name?.includes('webhook') && target !== 443 && pods.spec.containers.length === 1;
+  return (
+    port && {
+      sign: `declares its port${port.name ? ` "${port.name}"` : ''} as ${port.containerPort}`,
+      level: sure ? 'error' : 'warning',
+    }
+  );
+}
+
 function evidence(set: ObjectSet, pods: Pods, target: number, caller: Caller): Evidence | undefined {
   const ports = portsOf(pods);
   const declared = ports.find(({ containerPort }) => containerPort === target || isPending(containerPort));
-  const named = ports.find(({ name }) => /webhook|^https$/.test(name ?? ''));
+  const named = ports.find(({ name }) => SERVING.test(name ?? ''));
   // An aggregated API is often served beside webhooks, on a port of its own.
   const apart = caller.kind === kinds.APIService && declared;
   if (
@@ -102,12 +118,7 @@ function evidence(set: ObjectSet, pods: Pods, target: number, caller: Caller): E
     apart || optionsOf(pods).some(isWebhookPort) ? [] : files.flatMap(({ text }) => IN_FILE.exec(text)?.[1] ?? []);
   if (inFile) return { sign: `mounts a file that sets its webhook port to ${inFile}`, level: 'error' };
   if (declared) return isPending(declared.containerPort) ? undefined : strayPort(set, pods, target, caller);
-  return (
-    otherServer(set, pods, target, caller) ??
-    (unheardOf && named
-      ? { sign: `declares its port "${named.name}" as ${named.containerPort}`, level: 'warning' }
-      : undefined)
-  );
+  return otherServer(set, pods, target, caller) ?? (unheardOf ? otherDeclared(pods, target, caller) : undefined);
 }
 
 export const webhookPortNotServed: Rule = {

@@ -123,6 +123,7 @@ export default {
     error: {
       "the webhook's certificate": (r) => r.remove(r.certificate),
       'a Job that makes another Secret': certifiedByJob('--secret-name=other'),
+      'an empty Secret of nearly that name': blankSecret('gear-tls'),
     },
     warning: {
       credentials: reading(token),

@@ -242,6 +242,7 @@ export default {
         r.clusterRole.metadata.name = 'system:gears';
         r.clusterBinding.roleRef.name = 'system:gaers';
       },
+      'a well-known role with a suffix': bindAlso('system:auth-delegator-gears'),
     },
     silent: {
       'built-in roles': both(bindAlso('view'), bindAlso('system:auth-delegator'), (r) => {
@@ -262,10 +263,23 @@ export default {
         withoutLeaseRole,
         subject('manager'),
       ),
+      'another name in kube-system, in a binding that is named after its account': both(
+        inKubeSystem,
+        subject('manager'),
+      ),
+      'one of three bindings that expects the account elsewhere': both(
+        bindAlso('view'),
+        withoutNamespaces,
+        (r) => (r.binding.subjects[0].namespace = 'other'),
+      ),
     },
     warning: {
       'a further subject': (r) => r.binding.subjects.push({ kind: 'ServiceAccount', name: 'gone' }),
-      'an unknown account in kube-system': both(inKubeSystem, subject('manager')),
+      'an unknown account in kube-system': both(inKubeSystem, (r) => (r.binding.subjects[0].name = 'manager')),
+      'two bindings that disagree on where the account is': both(
+        withoutNamespaces,
+        (r) => (r.binding.subjects[0].namespace = 'other'),
+      ),
     },
     info: {
       "somebody else's account": (r) =>
@@ -283,6 +297,9 @@ export default {
         withoutLeaseRole,
         subject('horizontal-pod-autoscaler'),
       ),
+      'one binding for either namespace': both(withoutNamespaces, (r) =>
+        r.binding.subjects.push({ ...r.binding.subjects[0], namespace: 'other' }),
+      ),
     },
   },
   'role-unbound': {
@@ -293,8 +310,12 @@ export default {
     warning: {
       'an account with no role at all': (r) => r.remove(r.binding, r.clusterBinding, r.clusterRole),
       'a role that is named after an account': spareRole('system:gears', 'daemonsets'),
+      "a controller's Role": withoutLeaseRole,
     },
-    info: { 'a Role': (r) => r.remove(r.binding) },
+    info: {
+      'a Role': both(noLeases, withoutLeaseRole),
+      'a Role that the operator may bind itself': both(withoutLeaseRole, grant(RBAC, 'rolebindings', 'create')),
+    },
     silent: {
       'a role for people': (r) =>
         r.add(clusterRole('viewer', { rules: [rule('checked.example.com', 'gears', 'watch')] })),
@@ -326,6 +347,10 @@ export default {
         r.clusterBinding.subjects[0].name = 'default';
       },
       'another Deployment of the same program': helperOf('Deployment'),
+      'a webhook server beside the operator': (r) => {
+        delete r.addPods('server').serviceAccountName;
+        r.service.spec.selector = { app: 'server' };
+      },
     },
     silent: {
       'a helper that needs no rights': (r) => delete r.addPods('helper').serviceAccountName,

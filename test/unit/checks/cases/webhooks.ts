@@ -110,9 +110,15 @@ export default {
         'agent',
         withOwnCertificate([{ containerPort: 7946 }]),
       ),
+      'a number other than the usual one, which the container declares': (r) =>
+        (r.service.spec.ports[0].targetPort = 8443),
     },
     warning: {
-      'a number that the container does not declare': (r) => (r.service.spec.ports[0].targetPort = 9444),
+      'a number that the container does not declare': (r) => {
+        servingOn(8443)(r);
+        r.service.spec.ports[0].targetPort = 9444;
+      },
+      '443, which an older program may have built in': (r) => (r.service.spec.ports[0].targetPort = 443),
       'another main port beside the usual one': servingOn(9443, '--port=8443'),
     },
     silent: {
