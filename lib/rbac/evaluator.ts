@@ -4,7 +4,7 @@ import type { KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { selects } from '../manifests/selectors';
 import { groupBy, memoize, unique } from '../values/json';
-import { coverage, flatten, type Account, type Permission } from './permission';
+import { coverage, covers, flatten, type Account, type Permission } from './permission';
 
 /** The namespace of permissions from a RoleBinding that names none, and so lands wherever it is applied. */
 export const APPLY_NAMESPACE = '(namespace of the install)';
@@ -132,6 +132,9 @@ export function bindingsOf(set: ObjectSet, account: Account): Binding[] {
 
 const READ = ['get', 'list', 'watch'];
 
+// Up to here, the few questions that an install raises are answered sooner than an index is built.
+const FEW_GRANTS = 256;
+
 const forTheirNames = memoize(coverage);
 const forAnyName = memoize((grants: readonly Permission[]) =>
   coverage(grants.map((grant) => (grant.name === undefined ? grant : { ...grant, name: undefined }))),
@@ -140,6 +143,12 @@ const forAnyName = memoize((grants: readonly Permission[]) =>
 /** Whether these grants cover a request. With `someName`, a request without a name passes if any name would. */
 function allow(grants: readonly Permission[] | undefined, request: Permission, someName: boolean): boolean {
   if (!grants) return false;
+  if (grants.length <= FEW_GRANTS) {
+    const anyName = someName && request.name === undefined;
+    return grants.some((grant) =>
+      covers(grant, anyName && grant.name !== undefined ? { ...request, name: grant.name } : request),
+    );
+  }
   if (forTheirNames(grants)(request).length > 0) return true;
   return someName && request.name === undefined && forAnyName(grants)(request).length > 0;
 }

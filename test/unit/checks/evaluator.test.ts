@@ -13,8 +13,9 @@ test('a RoleBinding grants in its own namespace only', () => {
   expect(canSomewhere(lease)).toBe(true);
 });
 
-test('a rule with names answers only for those, or for some name', () => {
-  const { can, mightForSomeName } = rights((r) => (r.role.rules[0].resourceNames = ['a']));
+test.each([0, 300])('a rule with names answers only for those, or for some name, beside %d more', (more) => {
+  const names = ['a', ...Array.from({ length: more }, (_, index) => `lock-${index}`)];
+  const { can, mightForSomeName } = rights((r) => (r.role.rules[0].resourceNames = names));
   expect(['a', 'b', undefined].map((name) => can({ ...lease, namespace: NS, name }))).toEqual([true, false, false]);
   expect([NS, 'other'].map((namespace) => mightForSomeName({ ...lease, namespace }))).toEqual([true, false]);
 });

@@ -87,7 +87,8 @@ function misplaced(set: ObjectSet, pods: Pods, issued: boolean): Hit | undefined
       message: `looks for its certificate in ${stray.value}, where nothing is mounted`,
     };
   }
-  if (flags.length > 0 || mountsOf(pods).some(({ mountPath }) => folder(mountPath).startsWith(USUAL_FOLDER)))
+  const mounts = flags.length > 0 ? [] : mountsOf(pods).filter(({ mountPath }) => mountPath.startsWith('/tmp/'));
+  if (mounts.length === 0 || mounts.some(({ mountPath }) => folder(mountPath).startsWith(USUAL_FOLDER)))
     return undefined;
   const near = unclaimedMounts(set, pods).find(
     ({ mountPath }) => mountPath.startsWith('/tmp/') && isNear(folder(mountPath), USUAL_FOLDER),

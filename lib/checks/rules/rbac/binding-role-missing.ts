@@ -33,7 +33,7 @@ const OFTEN_BOUND = [
 
 /** The role that a name in the style of the built-in ones misspells: a well-known one, or one here that is not bound. */
 function misspelt(set: ObjectSet, { roleRef: { kind, name } }: Binding): string | undefined {
-  if (!name.includes(':') || OFTEN_BOUND.includes(name)) return undefined;
+  if (!name.includes(':')) return undefined;
   const unbound = set
     .of(kind === 'Role' ? kinds.Role : kinds.ClusterRole)
     .filter((role) => !bindingsByRole(set).has(role));
@@ -51,7 +51,7 @@ export const bindingRoleMissing: Rule = {
       const { kind, name } = object.roleRef;
       const [wanted, other] = kind === 'Role' ? [kinds.Role, kinds.ClusterRole] : [kinds.ClusterRole, kinds.Role];
       const namespace = kind === 'Role' ? object.metadata.namespace : undefined;
-      if (!isAbsent(set, context, wanted, name, namespace)) continue;
+      if ((kind !== 'Role' && OFTEN_BOUND.includes(name)) || !isAbsent(set, context, wanted, name, namespace)) continue;
       const meant = misspelt(set, object);
       if (!meant && isBuiltIn(object)) continue;
       const hint =

@@ -84,10 +84,10 @@ export const bindingSubjectMissing: Rule = {
         const { name, namespace } = accountNamedBy(subject, object) ?? { name: 'default' };
         if (name === 'default' || !isAbsent(set, context, kinds.ServiceAccount, name, namespace)) continue;
         const beside = podsBeside(set, namespace);
-        // Then the account itself is what is missing, and another rule says so.
-        if (beside.some(({ account }) => account.name === name)) continue;
-        const leftOut = (account: Account) => !bindingsOf(set, account).includes(object);
         const twin = set.find(kinds.ServiceAccount, name);
+        // Then the account itself is what is missing, and another rule says so.
+        if (beside.some(({ account }) => account.name === name && (account.namespace || !twin))) continue;
+        const leftOut = (account: Account) => !bindingsOf(set, account).includes(object);
         const misplaced = twin && leftOut({ name, namespace: twin.metadata.namespace });
         const ours = homesIn(set).has(namespace);
         const shared = isSystem(namespace);

@@ -272,6 +272,10 @@ export default {
         withoutNamespaces,
         (r) => (r.binding.subjects[0].namespace = 'other'),
       ),
+      'a wrong namespace, where only the workload names none': (r) => {
+        delete r.deployment.metadata.namespace;
+        r.clusterBinding.subjects[0].namespace = 'system';
+      },
     },
     warning: {
       'a further subject': (r) => r.binding.subjects.push({ kind: 'ServiceAccount', name: 'gone' }),
