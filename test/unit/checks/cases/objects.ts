@@ -55,7 +55,7 @@ export default {
       'a ClusterRoleBinding to a Role': (r) => (r.clusterBinding.roleRef.kind = 'Role'),
       'a misspelt resource': (r) => (r.container.resources = { limits: { memroy: '1Gi' } }),
       'a toleration with an unknown operator': (r) => (r.pod.tolerations = [{ key: 'a', operator: 'In' }]),
-      'a misspelt Pod Security profile': podSecurity({ enforce: 'restriced' }),
+      'a misspelt Pod Security profile': podSecurity({ warn: 'restriced' }),
       'a Pod Security version without its v': podSecurity({ 'warn-version': '1.30' }),
     },
     accepted: {
