@@ -48,8 +48,15 @@ export const imageRegistry: TextRule = (text) =>
 
 /** Splits an image reference. */
 export function parseImage(reference: string): ImageParts {
-  const [, repository = reference, tag, digest] = /^([^@]*?)(?::([^:/@]*))?(?:@(.*))?$/s.exec(reference) ?? [];
-  return { repository, tag, digest };
+  const at = reference.indexOf('@');
+  const name = at < 0 ? reference : reference.slice(0, at);
+  const colon = name.lastIndexOf(':');
+  const tagged = colon > name.lastIndexOf('/');
+  return {
+    repository: tagged ? name.slice(0, colon) : name,
+    tag: tagged ? name.slice(colon + 1) : undefined,
+    digest: at < 0 ? undefined : reference.slice(at + 1),
+  };
 }
 
 /** What follows the repository and its colon: `tag` or `tag@digest`. */

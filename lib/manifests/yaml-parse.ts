@@ -51,6 +51,8 @@ class Document {
   }
 
   offsetOf(path: string): number {
+    // The whole object is where its first line of content is, and finding that needs no second parse.
+    if (path === '') return Math.max(0, this.text.search(/^(?!---\s*(#.*)?$|\s*(#.*)?$|%)/m));
     this.offsets ??= offsetsIn(this.text);
     for (let rest = path; ; rest = rest.replace(/(^|\.|\[)[^.[]*$/, '')) {
       const offset = this.offsets.get(rest);
@@ -117,7 +119,7 @@ function explain(reason: string, position: number, text: string): string {
   return `invalid YAML: ${reason.replace(/\s*(".{2,}"|!<.*>|: .*$)/g, '')}. ${hint}`;
 }
 
-const TOO_MANY_ALIASES = `aliases expand to more than ${MAX_EXPANSION.toLocaleString('en')} values, which is the limit. Write them out.`;
+const TOO_MANY_ALIASES = `aliases expand to more than ${MAX_EXPANSION} values, which is the limit. Write them out.`;
 
 /** How many values `value` holds with its aliases written out. Each shared value is measured once. */
 function expandedSize(root: unknown, fail: (message: string) => never): number {

@@ -4,7 +4,7 @@ import type { Waiver } from '../checks/waiver';
 import type { Kind } from '../manifests/kinds';
 import type { KubeObject } from '../manifests/object';
 import { mapPodSpec } from '../manifests/workloads';
-import { own } from '../values/json';
+import { groupBy, memoize, own } from '../values/json';
 import type { Place } from '../values/problem';
 import type { MaybeChannel } from './channel';
 import type { RuntimePods } from './forwarding';
@@ -97,9 +97,13 @@ export function isWorkloadOf(component: Component, { kind, metadata }: KubeObjec
   return kind === component.kind && metadata.name === component.workload && metadata.namespace === component.namespace;
 }
 
+const componentsByWorkload = memoize((draft: Draft) => groupBy(draft.components, ({ workload }) => workload));
+
 /** The component whose workload this is. */
 export const componentOf = (draft: Draft, object: KubeObject): Component | undefined =>
-  draft.components.find((component) => isWorkloadOf(component, object));
+  componentsByWorkload(draft)
+    .get(object.metadata.name)
+    ?.find((component) => isWorkloadOf(component, object));
 
 export function settingsOf(settings: ReadSettings, component: Component | undefined): ReadComponentSettings {
   return (component && own(settings.components, component.name)) ?? {};

@@ -7,7 +7,7 @@ import { sameNamespace } from '../manifests/object-set';
 import { selects, unmetKeys } from '../manifests/selectors';
 import { mapPodTemplate, podSelectorOf, podTemplateOf } from '../manifests/workloads';
 import { own, unlessEmpty, type TextMap } from '../values/json';
-import { isWorkloadOf, settingsOf, type Step } from './draft';
+import { componentOf, settingsOf, type Step } from './draft';
 
 /** A selector, and the labels that it matches today and must go on matching. */
 export interface Selection {
@@ -52,11 +52,13 @@ function withMetadataThroughout(given: KubeObject, labels?: TextMap, annotations
 }
 
 export const addMetadata: Step = (objects, { draft, settings, place }) => {
+  const owners = new Map(
+    settings.components
+      ? draft.components.toReversed().flatMap((each) => each.objects.map((id) => [id, each] as const))
+      : [],
+  );
   const ownerOf = (object: KubeObject) =>
-    settings.components &&
-    draft.components.find(
-      (each) => isWorkloadOf(each, object) || each.objects.includes(`${object.kind}/${object.metadata.name}`),
-    );
+    settings.components && (componentOf(draft, object) ?? owners.get(`${object.kind}/${object.metadata.name}`));
 
   const refused = new Set<string>();
   const hasLabels = unlessEmpty(settings.labels) ?? settings.components;

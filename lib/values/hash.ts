@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { canonical, mapStrings } from './json';
 import { derive, isPending } from './late';
 
@@ -8,6 +7,9 @@ export function contentHash(value: unknown): string {
   mapStrings(value, (text) => isPending(text) && pending.push(text));
   return derive(pending, (...known) => {
     const whole = mapStrings(value, (text) => known[pending.indexOf(text)] ?? text);
+    // Loaded here, since most installs have nothing to hash and it takes several milliseconds.
+    // eslint-disable-next-line @typescript-eslint/no-require-imports
+    const { createHash } = require('node:crypto') as typeof import('node:crypto');
     return createHash('sha256').update(canonical(whole)).digest('hex').slice(0, 10);
   });
 }

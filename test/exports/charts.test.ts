@@ -191,6 +191,7 @@ test('a release with a CronJob, a StatefulSet, a DaemonSet and images in a Confi
       'agent',
       selected('agent', { initContainers: [{ name: 'setup', image: 'busybox' }] }),
     ),
+    object('apps/v1', 'Deployment', 'api', selected('api')),
     object('batch/v1', 'CronJob', 'sweep', {
       spec: {
         schedule: '@daily',

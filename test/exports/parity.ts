@@ -93,7 +93,19 @@ export function valuesFor(install) {
     pod: some({
       nodeSelector: mapOf(fc.oneof(key, oneOf('kubernetes.io/os')), labelValue),
       tolerations: fc.array(
-        some({ key, value: text, effect: oneOf('NoSchedule'), tolerationSeconds: oneOf(0, 10000000) }),
+        mostly(
+          fc.record(
+            { key, value: text, effect: oneOf('NoExecute'), tolerationSeconds: oneOf(0, 10000000) },
+            { requiredKeys: ['key', 'effect'] },
+          ),
+          some({
+            key,
+            value: text,
+            operator: oneOf('Exists'),
+            effect: oneOf('NoSchedule'),
+            tolerationSeconds: oneOf(0),
+          }),
+        ),
         {
           maxLength: 2,
         },

@@ -6,7 +6,7 @@ import { sameNamespace, ObjectSet } from '../../manifests/object-set';
 import { unmetKeys } from '../../manifests/selectors';
 import { podSelectorOf } from '../../manifests/workloads';
 import { selectionsIn } from '../../settings/metadata';
-import { canonical, defined, own, type JsonMap } from '../../values/json';
+import { canonical, defined, groupBy, own, type JsonMap } from '../../values/json';
 import { nameOf } from './objects';
 import { scaledComponents } from './template';
 import type { Call } from './tree';
@@ -60,6 +60,7 @@ function labelGuards(bare: Install): Guard[] {
 
   // Labels can also bring a pod under a selector that was not meant for it.
   const tried = new Set<string>();
+  const keptBy = groupBy(kept, ({ demand }) => demand.component);
   for (const { object, template } of new ObjectSet(bare.objects).workloads) {
     const component = ownerOf(object);
     for (const by of component === undefined ? [] : bare.objects) {
@@ -69,6 +70,16 @@ function labelGuards(bare: Install): Guard[] {
       const trial = canonical([component, labels]);
       if (keys.length === 0 || Object.values(labels).includes(undefined) || tried.has(trial)) continue;
       tried.add(trial);
+      // A label that its own selector forbids is refused already.
+      if (
+        keptBy
+          .get(component)
+          ?.some(
+            ({ demand }) =>
+              'oneOf' in demand && keys.includes(demand.key) && !demand.oneOf?.includes(String(labels[demand.key])),
+          )
+      )
+        continue;
       const caught = probe(bare, ['components', String(component), 'labels'], labels);
       if (caught.problems.length === 0 && firstProblem(caught)) {
         guards.push({ helper: 'avoidLabels', args: { component, labels, by: nameOf(by) } });

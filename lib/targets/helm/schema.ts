@@ -28,8 +28,17 @@ const labels = { type: 'object', propertyNames: labelKey, additionalProperties: 
 const secretName = nullable(text(`${PATTERNS.objectName}|\\s*`, 253));
 const amounts = {
   type: 'object',
+  propertyNames: { pattern: '^(cpu|memory|ephemeral-storage)$|^hugepages-|/' },
   additionalProperties: { ...text(PATTERNS.quantity, 64), type: ['string', 'number', 'null'], minimum: 0 },
 };
+const having = (key: string, schema: JsonMap) => ({ required: [key], properties: { [key]: schema } });
+const anyValue = having('operator', { const: 'Exists' });
+/** What the server asks of a toleration's fields together. */
+const coherent = [
+  { anyOf: [anyValue, having('key', { minLength: 1 })] },
+  { not: { allOf: [anyValue, having('value', { minLength: 1 })] } },
+  { anyOf: [{ not: { required: ['tolerationSeconds'] } }, having('effect', { const: 'NoExecute' })] },
+];
 const anyMap = { type: 'object' };
 
 const SCHEMAS: Record<
@@ -52,13 +61,16 @@ const SCHEMAS: Record<
   nodeSelector: labels,
   tolerations: {
     type: 'array',
-    items: closed({
-      key: { type: 'string' },
-      value: { type: 'string' },
-      operator: { enum: ['Equal', 'Exists', 'Lt', 'Gt'] },
-      effect: { enum: ['', 'NoSchedule', 'PreferNoSchedule', 'NoExecute'] },
-      tolerationSeconds: { type: 'integer', minimum: 0 },
-    }),
+    items: {
+      allOf: coherent,
+      ...closed({
+        key: { type: 'string' },
+        value: { type: 'string' },
+        operator: { enum: ['Equal', 'Exists', 'Lt', 'Gt'] },
+        effect: { enum: ['', 'NoSchedule', 'PreferNoSchedule', 'NoExecute'] },
+        tolerationSeconds: { type: 'integer', minimum: 0 },
+      }),
+    },
   },
   affinity: struct({ nodeAffinity: anyMap, podAffinity: anyMap, podAntiAffinity: anyMap }),
   priorityClassName: objectName,

@@ -120,7 +120,8 @@ function secretArguments({ marked, mark }: Site): JsonMap {
 
 /** The tree with a slot in each field that labels, annotations, pull secrets, resources or the pod's settings reach. */
 export function withSlots(given: unknown, objects: Objects, install: Install, offered: readonly Field[]): unknown {
-  let tree = given;
+  // Slots are put in object by object, so that the map of all objects is copied once.
+  const tree = { ...(given as JsonMap) };
   for (const setting of SETTINGS) {
     const { helper, usual, depth } = setting;
     const sites = sitesOf(setting, objects, install, offered);
@@ -134,7 +135,8 @@ export function withSlots(given: unknown, objects: Objects, install: Install, of
       const present = valueAt(objects, path);
       const field = helper === 'pod' ? setting.path[1] : undefined;
       const args = defined({ field, component, alone, own: present, ...further?.(site) });
-      tree = withNode(tree, path, new Slot({ helper, args }, depth === 0, present !== undefined));
+      const id = String(path[0]);
+      tree[id] = withNode(tree[id], path.slice(1), new Slot({ helper, args }, depth === 0, present !== undefined));
     }
   }
   return tree;

@@ -8,7 +8,7 @@ import { withForwarding } from './forwarding';
 import { withImageCalls } from './images';
 import { chartObjects, workloadOf, type Objects } from './objects';
 import { withSlots } from './slots';
-import { NAMESPACE, Slot, valueAt, withNode, type Call, type Path } from './tree';
+import { same, NAMESPACE, Slot, valueAt, withNode, type Call, type Path } from './tree';
 import { isScalable, offers, probe, withoutValues, withValue, type Field } from './values';
 import { vary, type Variant } from './vary';
 
@@ -86,10 +86,14 @@ export function templatesOf(install: Install, offered: readonly Field[]): unknow
   const optionalCrds = offers(offered, 'crds') && bare.settings.crds !== 'existing';
   const single = scaled.reduce((settings, { setting }) => withValue(settings, setting, 1), { ...bare.settings });
   const smallest = bare.withSettings(optionalCrds ? { ...single, crds: 'existing' } : single);
-  const variants: Variant[] = scaled.map(({ setting, replicated }) => ({
+  const base = withValues(smallest);
+  // In a loaded release nothing else depends on the count, which one trial shows for all of its workloads.
+  const doubled = scaled.reduce((settings, { setting }) => withValue(settings, setting, 2), { ...smallest.settings });
+  const counted = scaled.length > 2 && same(withValues(bare.withSettings(doubled)), base) ? [] : scaled;
+  const variants: Variant[] = counted.map(({ setting, replicated }) => ({
     when: replicated,
     node: withValues(probe(smallest, setting, 2)),
   }));
   if (optionalCrds) variants.push({ when: { helper: 'installCrds' }, node: withValues(bare.withSettings(single)) });
-  return vary(withValues(smallest), variants);
+  return vary(base, variants);
 }

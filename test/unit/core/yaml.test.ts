@@ -104,7 +104,7 @@ describe('reading', () => {
     [`${head()}spec: 9007199254740993\n`, /^f.yaml:5: this integer is too long/],
     [`${head()}spec: ${'['.repeat(100_000)}`, /nests more than 200 levels/],
     [`${head()}spec: &a [*a]\n`, /an alias holds itself/],
-    [`${head()}spec:\n  a0: &a0 x\n${bomb}\n`, /aliases expand to more than 1,000,000 values/],
+    [`${head()}spec:\n  a0: &a0 x\n${bomb}\n`, /aliases expand to more than 1000000 values/],
   ])('bad input gives the file, the line and the cause (%#)', (text, message) => {
     expect(() => parse(text)).toThrow(message);
   });

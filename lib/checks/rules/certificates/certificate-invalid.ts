@@ -3,7 +3,7 @@ import { isPending } from '../../../values/late';
 import { CERTIFICATE, type Certificate } from '../../graph/trust';
 import type { Rule } from '../../rule';
 
-const DURATION = /^((\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h))+$/;
+const DURATION = /^((\d+\.?\d*|\.\d+)(ns|us|\u00b5s|ms|s|m|h))+$/;
 const IDENTITIES = ['commonName', 'dnsNames', 'uris', 'emailAddresses', 'ipAddresses', 'otherNames', 'literalSubject'];
 
 export const certificateInvalid: Rule = {
