@@ -8,7 +8,7 @@ import { writeInputs } from './inputs';
 import { measure, runOnce, type Figure, type Job } from './measure';
 
 const pattern = new RegExp(process.argv[2] ?? '^(?!drift)');
-const runs = Number(process.env.BENCH_RUNS ?? 7);
+const runs = Number(process.env.BENCH_RUNS ?? 5);
 const root = join(__dirname, '..');
 // Inside the checkout, so that the programs to type-check find the package by its name.
 mkdirSync(join(root, '.cache'), { recursive: true });

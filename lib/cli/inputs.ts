@@ -2,7 +2,7 @@ import { ruleIds } from '../checks/run';
 import { waivers, type Waiver } from '../checks/waiver';
 import { compareRules } from '../compare/rules';
 import type { KubeObject } from '../manifests/object';
-import { loadDocument, loadManifests } from '../manifests/yaml-read';
+import { loadDocument, manifestsAt } from '../manifests/yaml-read';
 import { isMap } from '../values/json';
 import { suggest } from '../values/problem';
 import * as shape from '../values/shape';
@@ -17,7 +17,7 @@ function readsInputOnce(paths: readonly string[]): void {
 export function readManifests(paths: readonly string[]): KubeObject[] {
   if (paths.length === 0) throw new UsageError('name at least one file or folder, or "-" for standard input.');
   readsInputOnce(paths);
-  const objects = loadManifests(...paths);
+  const objects = paths.flatMap((path) => manifestsAt(path, false));
   if (objects.length > 0) return objects;
   const where = paths.map((path) => (path === '-' ? 'standard input' : path)).join(', ');
   throw new Error(`found no manifests in ${where}. Check the path, and the step that should have written them.`);

@@ -237,14 +237,14 @@ function* valuesIn(given: string, file: string, schema: Schema) {
 export const parseDocuments = (text: string, file: string, schema: Schema): unknown[] =>
   Array.from(valuesIn(text, file, schema), ({ value }) => value);
 
-/** The objects in YAML or JSON text, read as kubectl reads them. `file` names it in errors. */
-export function parseManifests(text: string, file: string): KubeObject[] {
+/** The objects in YAML or JSON text, read as kubectl reads them. `file` names it in errors. `toWrite` keeps CRDs' text. */
+export function parseManifests(text: string, file: string, toWrite = true): KubeObject[] {
   const objects: KubeObject[] = [];
   for (const { value, document, events } of valuesIn(text, file, KUBECTL_SCHEMA)) {
     if (isMap(value) && Object.keys(value).length === 0) continue;
     for (const object of objectsIn(value, '', document)) {
       objects.push(object);
-      if (object.kind !== 'CustomResourceDefinition' || !isMap(object.spec)) continue;
+      if (!toWrite || object.kind !== 'CustomResourceDefinition' || !isMap(object.spec)) continue;
       rememberSpec(object.spec, object === value ? specTextOf(document.text, events) : undefined);
     }
   }

@@ -29,7 +29,7 @@ function sizeOf(path: string): number {
 }
 
 /** The text of a file, or of standard input for `-`. */
-export function readText(path: string): string {
+function readText(path: string): string {
   const size = path === '-' ? 0 : sizeOf(path);
   if (size > MAX_BYTES) throw new Error(`${path} ${TOO_LARGE}`);
   const descriptor = path === '-' ? 0 : openSync(path, 'r');
@@ -75,10 +75,13 @@ function filesIn(folder: string): string[] {
  * Bad input throws an error with the file, the line and the cause.
  */
 export function loadManifests(...paths: string[]): KubeObject[] {
-  return paths.flatMap((path) => {
-    if (path === '-') return parseManifests(readText(path), '<stdin>');
-    const files = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesIn(path) : [path];
-    if (files.length === 0) throw new Error(`${path} holds no .yaml, .yml or .json file. Check the path.`);
-    return files.flatMap((file) => parseManifests(readText(file), file));
-  });
+  return paths.flatMap((path) => manifestsAt(path, true));
+}
+
+/** The objects at one path. Without `toWrite` it is quicker, for those that are only looked at. */
+export function manifestsAt(path: string, toWrite: boolean): KubeObject[] {
+  if (path === '-') return parseManifests(readText(path), '<stdin>', toWrite);
+  const files = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? filesIn(path) : [path];
+  if (files.length === 0) throw new Error(`${path} holds no .yaml, .yml or .json file. Check the path.`);
+  return files.flatMap((file) => parseManifests(readText(file), file, toWrite));
 }

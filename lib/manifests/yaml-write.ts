@@ -1,4 +1,12 @@
-import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type DumpOptions, type ScalarStyleRule } from 'js-yaml';
+import {
+  DEFAULT_SCALAR_STYLE_RULES,
+  DUMP_SCHEMA,
+  jsToAst,
+  present,
+  SCALAR_STYLE,
+  type PresenterOptions,
+  type ScalarStyleRule,
+} from 'js-yaml';
 import { isMap, memoize, recent } from '../values/json';
 import { sourceOfSpec } from './loaded-specs';
 import { idOf, type KubeObject, type Metadata } from './object';
@@ -17,15 +25,15 @@ const quoteForGo: ScalarStyleRule = (layout) => {
   }
 };
 
-const OPTIONS: DumpOptions = {
-  noRefs: true,
+const OPTIONS: PresenterOptions = {
+  schema: DUMP_SCHEMA,
   lineWidth: -1,
   quoteStyle: 'double',
   scalarStyleRules: [quoteForGo, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)],
 };
 
 /** Any JSON as one YAML document that kubectl reads back unchanged. */
-export const toYaml = (value: unknown): string => dump(value, OPTIONS);
+export const toYaml = (value: unknown): string => present(jsToAst(value, DUMP_SCHEMA, { noRefs: true }), OPTIONS);
 
 // Most of a fleet's text repeats: CRDs, rules, and the labels on each object of an install. So a document is dumped
 // field by field, and a field that has been dumped before is not dumped again.

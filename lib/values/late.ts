@@ -48,7 +48,7 @@ export function placeholderFor(source: Late<unknown>): string {
 
 /** Whether `text` is, or holds, the placeholder of a late value. Such text can be joined, but not yet judged. */
 export function isPending(text: unknown): boolean {
-  return typeof text === 'string' && text.includes(OPEN);
+  return slots.length > 0 && typeof text === 'string' && text.includes(OPEN);
 }
 
 /**

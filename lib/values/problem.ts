@@ -29,24 +29,29 @@ export class ProblemsError extends Error {
 /** A position in the user's input, and the list that collects what is wrong there. */
 export class Place {
   constructor(
-    /** Such as `labels.team`. */
-    readonly path = '',
+    // Nearly no place is ever reported, so its path is spelt out only when asked for.
+    private readonly origin: string | Place = '',
     /** Shared by all places of one input. */
     readonly problems: Problem[] = [],
     /** Whether values here may be secret, and so are never shown. */
     readonly secret = false,
+    private readonly keys: readonly (string | number)[] = [],
   ) {}
+
+  /** Such as `labels.team`. */
+  get path(): string {
+    return this.keys.reduce<string>(childPath, typeof this.origin === 'string' ? this.origin : this.origin.path);
+  }
 
   /** The position of a key or index below this one. */
   at(...keys: (string | number)[]): Place {
-    return new Place(keys.reduce<string>(childPath, this.path), this.problems, this.secret);
+    return new Place(this, this.problems, this.secret, keys);
   }
 
   /** Records a problem here, unless the same one is recorded already. */
   report(message: string): undefined {
-    if (!this.problems.some((each) => each.path === this.path && each.message === message)) {
-      this.problems.push({ path: this.path, message });
-    }
+    const { path, problems } = this;
+    if (!problems.some((each) => each.message === message && each.path === path)) problems.push({ path, message });
   }
 
   /** A value as a message may show it: scalars in full unless they may be secret, anything else by its type. */

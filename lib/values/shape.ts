@@ -161,7 +161,7 @@ export const refine =
 export const secret =
   <T>(shape: Shape<T>): Shape<T> =>
   (value, place) =>
-    shape(value, new Place(place.path, place.problems, true));
+    shape(value, new Place(place, place.problems, true));
 
 /** A function, taken on trust. */
 export const callback =

@@ -29,7 +29,7 @@ const MARKED_REPLICAS = 7654;
 
 export function scaledComponents(bare: Install, offered: readonly Field[]): Scaled[] {
   return bare.components.filter(isScalable).flatMap((component): Scaled[] => {
-    const { name, kind } = component;
+    const { name } = component;
     const setting = ['components', name, 'replicas'];
     const [workload, drafted] = [
       workloadOf(bare, component),
