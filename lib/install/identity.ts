@@ -1,17 +1,22 @@
 import type { KubeObject } from '../manifests/object';
 import { suffixed } from '../manifests/syntax';
-import { isWorkloadOf, type Component } from '../settings/draft';
+import { componentOf, type Component } from '../settings/draft';
+import { memoize } from '../values/json';
 import { isPending, withoutPlaceholders } from '../values/late';
 import type { Install } from './install';
+
+const hashedIn = memoize((install: Install) => install.components.filter(({ hashed }) => hashed));
 
 /** The component whose workload this object of the install is. */
 export function componentFor(install: Install, object: KubeObject): Component | undefined {
   const { name } = object.metadata;
-  return install.components.find((component) => {
-    if (!component.hashed || object.kind !== component.kind) return isWorkloadOf(component, object);
-    const base = `${suffixed(component.workload, '', 52)}-`;
-    return name.startsWith(base) && (/^[0-9a-f]{10}$/.test(name.slice(base.length)) || isPending(name));
-  });
+  return (
+    componentOf(install.draft, object) ??
+    (object.kind === 'Job' ? hashedIn(install) : []).find((component) => {
+      const base = `${suffixed(component.workload, '', 52)}-`;
+      return name.startsWith(base) && (/^[0-9a-f]{10}$/.test(name.slice(base.length)) || isPending(name));
+    })
+  );
 }
 
 /**

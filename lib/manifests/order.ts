@@ -1,4 +1,4 @@
-import { own } from '../values/json';
+import { memoize, own } from '../values/json';
 import { isKind, kinds } from './kinds';
 import { groupOf, withMetadata, type KubeObject } from './object';
 import type { ObjectSet } from './object-set';
@@ -81,18 +81,20 @@ function injectsOwnCa(object: KubeObject): boolean {
   return !injected && !webhooksOf(object).some(({ clientConfig }) => clientConfig?.caBundle || clientConfig?.url);
 }
 
+/** The values of flags and variables that say "config". */
+const configNamesIn = memoize((set: ObjectSet) => {
+  const pairs = set.workloads
+    .flatMap(({ template }) => containersOf(template.spec))
+    .flatMap(({ env, args }) => [
+      ...(env ?? []).map(({ name, value }) => [name, value]),
+      ...(args ?? []).map((arg) => String(arg).split('=', 2)),
+    ]);
+  return new Set(pairs.flatMap(([key = '', value]) => (/config/i.test(key) ? [value] : [])));
+});
+
 // An operator that reads its settings from a custom resource cannot become ready before that resource exists.
 function configuresOperator(object: KubeObject, set: ObjectSet): boolean {
-  const { name } = object.metadata;
-  const names = (key: string, value: string | undefined) => value === name && /config/i.test(key);
-  const named = set.workloads.some(({ template }) =>
-    containersOf(template.spec).some(
-      ({ env, args }) =>
-        env?.some((each) => names(each.name, each.value)) ||
-        args?.some((arg) => names(...(String(arg).split('=', 2) as [string, string]))),
-    ),
-  );
-  const kind = named && set.customKind(groupOf(object.apiVersion), object.kind);
+  const kind = configNamesIn(set).has(object.metadata.name) && set.customKind(groupOf(object.apiVersion), object.kind);
   return !!kind && !set.all.flatMap(webhooksOf).some(({ rules }) => intercepts(rules, kind, 'CREATE'));
 }
 

@@ -4,8 +4,8 @@ import { derive } from '../values/late';
 import { isKind, kinds } from './kinds';
 import { typed, type KubeObject } from './object';
 
-// Flux and envsubst, Kustomize and Make, the Argo CD Vault plugin, template engines, vals, and SOPS.
-const FILLED_IN_LATER = /\$\{[^}]+\}|\$\([A-Za-z_]\w*\)|<path:[^>]+>|\{\{.+\}\}|^ref\+\w+:\/\/|^ENC\[/;
+// Flux and envsubst, the Argo CD Vault plugin, a template engine, vals, and SOPS.
+const FILLED_IN_LATER = /\$\{\w[^}]{0,200}\}|<path:[^>]{1,200}>|^\{\{[^{}]+\}\}$|^ref\+\w+:\/\/|^ENC\[/;
 
 /** Whether another tool rewrites this Secret's `stringData` before it is applied, so that encoding would corrupt it. */
 export function isFilledInLater(secret: KubeObject): boolean {

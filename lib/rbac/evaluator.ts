@@ -2,7 +2,7 @@ import type { ClusterRole, PolicyRule, RoleBinding, Subject } from 'kubernetes-t
 import { kinds } from '../manifests/kinds';
 import type { KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
-import { selects } from '../manifests/selectors';
+import { labelIndex } from '../manifests/label-index';
 import { groupBy, memoize, unique } from '../values/json';
 import { coverage, covers, flatten, type Account, type Permission } from './permission';
 
@@ -48,23 +48,18 @@ const FIXED_ROLES = new Map<string, PolicyRule[]>([
   ],
 ]);
 
-const rolesByLabel = memoize((set: ObjectSet) => {
-  const labelled = set
-    .of(kinds.ClusterRole)
-    .flatMap((role) => Object.entries(role.metadata.labels ?? {}).map((label) => ({ role, label: label.join('=') })));
-  return groupBy(labelled, ({ label }) => label);
-});
+const roleIndex = memoize((set: ObjectSet) =>
+  labelIndex(set.of(kinds.ClusterRole).map((role) => ({ role, labels: role.metadata.labels }))),
+);
 
 function gather(role: KubeObject, set: ObjectSet, seen: Set<KubeObject>): PolicyRule[] {
   seen.add(role);
   const { rules, aggregationRule } = role as ClusterRole;
   if (!aggregationRule) return rules ?? [];
   // The aggregation controller overwrites the role's own rules.
-  const selected = (aggregationRule.clusterRoleSelectors ?? []).flatMap((selector) => {
-    const [label] = Object.entries(selector.matchLabels ?? {});
-    const labelled = label && (rolesByLabel(set).get(label.join('=')) ?? []).map(({ role }) => role);
-    return (labelled ?? set.of(kinds.ClusterRole)).filter((other) => selects(selector, other.metadata.labels));
-  });
+  const selected = (aggregationRule.clusterRoleSelectors ?? []).flatMap((selector) =>
+    roleIndex(set)(selector, undefined).map((each) => each.role),
+  );
   return selected.flatMap((other) => (seen.has(other) ? [] : gather(other, set, seen)));
 }
 

@@ -5,11 +5,11 @@ import { makeNetworkPolicy } from '../definition/services';
 import { isKind, kinds } from '../manifests/kinds';
 import { typed, type KubeObject } from '../manifests/object';
 import { sameNamespace, type ObjectSet } from '../manifests/object-set';
-import { selects } from '../manifests/selectors';
 import { accountOf, mapPodSpec, podSelectorOf, podTemplateOf } from '../manifests/workloads';
 import { isWorkloadOf, settingsOf, type Component } from '../settings/draft';
+import { selectionsIn } from '../settings/metadata';
 import type { ReadSettings } from '../settings/read';
-import { defined, own, unique, unlessEmpty, type TextMap } from '../values/json';
+import { defined, groupBy, own, unique, unlessEmpty, type TextMap } from '../values/json';
 import type { Place } from '../values/problem';
 
 // The settings that a definition derives objects for, as far as a release's own objects say enough to do the same.
@@ -52,20 +52,16 @@ export function serviceMonitors(set: ObjectSet, settings: ReadSettings, place: P
 }
 
 export function networkPolicies(set: ObjectSet, settings: ReadSettings): KubeObject[] {
-  return (settings.networkPolicy ? set.workloads : []).flatMap(({ object, template }) => {
+  if (!settings.networkPolicy) return [];
+  const selections = groupBy(selectionsIn(set.all), ({ target }) => target);
+  return set.workloads.flatMap(({ object, template }) => {
     if (!podSelectorOf(object)) return [];
     const { name, namespace } = object.metadata;
     const labels = { ...ownLabels(template.metadata?.labels, settings), ...podSelectorOf(object)?.matchLabels };
     const declared = template.spec.containers.flatMap(({ ports }) => ports ?? []);
     // A container need not declare the ports that its Services send to.
-    const served = set
-      .of<Service>(kinds.Service)
-      .filter(
-        (each) =>
-          sameNamespace(each.metadata.namespace, namespace) &&
-          podSelectorOf(each) &&
-          selects(podSelectorOf(each), labels),
-      )
+    const served = (selections.get(object) ?? [])
+      .flatMap(({ by }) => (isKind(by, kinds.Service) ? typed<Service>(by) : []))
       .flatMap((each) => each.spec?.ports ?? [])
       .flatMap(({ name, port, targetPort = port, protocol }) =>
         typeof targetPort === 'number' ? { name, containerPort: targetPort, protocol } : [],
@@ -97,8 +93,8 @@ export function withUserAccounts(
     const name = (
       settingsOf(settings, component).serviceAccount ?? (component.main ? settings.serviceAccount : undefined)
     )?.name;
-    const workload = current.find((object) => isWorkloadOf(component, object));
-    const spec = workload && podTemplateOf(workload)?.spec;
+    const workload = name && current.find((object) => isWorkloadOf(component, object));
+    const spec = workload ? podTemplateOf(workload)?.spec : undefined;
     if (!name || !spec || accountOf(spec) === name) return current;
     external.push(`ServiceAccount/${name}`);
     return current.map((object) => {

@@ -3,8 +3,8 @@ import type { ClusterRole } from 'kubernetes-types/rbac/v1';
 import { syncOptionsOf, withSyncOptions } from '../manifests/gitops';
 import { isKind, kinds } from '../manifests/kinds';
 import { idOf, typed, withMetadata, type KubeObject, type Labelled } from '../manifests/object';
-import { sameNamespace } from '../manifests/object-set';
-import { selects, unmetKeys } from '../manifests/selectors';
+import { labelIndex } from '../manifests/label-index';
+import { unmetKeys } from '../manifests/selectors';
 import { mapPodTemplate, podSelectorOf, podTemplateOf } from '../manifests/workloads';
 import { own, unlessEmpty, type TextMap } from '../values/json';
 import { componentOf, settingsOf, type Step } from './draft';
@@ -19,25 +19,23 @@ export interface Selection {
 
 /** Each match within the objects: of pods, of Services by monitors, and of roles by aggregation. */
 export function selectionsIn(objects: readonly KubeObject[]): Selection[] {
-  const ownLabels = (kind: string) =>
-    objects.filter((each) => each.kind === kind).map((target) => ({ target, labels: target.metadata.labels }));
-  const pods = objects.flatMap((target) => {
-    const template = podTemplateOf(target);
-    return template ? [{ target, labels: template.metadata?.labels }] : [];
-  });
+  const among = (targets: Pick<Selection, 'target' | 'labels'>[]) =>
+    labelIndex(targets.map((each) => ({ ...each, namespace: each.target.metadata.namespace })));
+  const ofKind = (kind: string) =>
+    among(objects.filter((each) => each.kind === kind).map((target) => ({ target, labels: target.metadata.labels })));
+  const [services, roles] = [ofKind('Service'), ofKind('ClusterRole')];
+  const pods = among(
+    objects.filter(podTemplateOf).map((target) => ({ target, labels: podTemplateOf(target)?.metadata?.labels })),
+  );
   return objects.flatMap((by) => {
-    const pick = (selector: LabelSelector | undefined, targets: typeof pods | ReturnType<typeof ownLabels>) =>
+    const pick = (selector: LabelSelector | undefined, find: typeof pods) =>
       selector
-        ? targets
-            .filter(({ target }) => sameNamespace(by.metadata.namespace, target.metadata.namespace))
-            .filter(({ labels }) => selects(selector, labels))
-            .map((each) => ({ by, selector, ...each }))
+        ? find(selector, by.metadata.namespace).map(({ target, labels }) => ({ by, selector, target, labels }))
         : [];
-    if (by.kind === 'ServiceMonitor') {
-      return pick(typed<{ spec?: { selector?: LabelSelector } }>(by).spec?.selector, ownLabels('Service'));
-    }
+    if (by.kind === 'ServiceMonitor')
+      return pick(typed<{ spec?: { selector?: LabelSelector } }>(by).spec?.selector, services);
     const gathers = isKind(by, kinds.ClusterRole) && typed<ClusterRole>(by).aggregationRule?.clusterRoleSelectors;
-    return gathers ? gathers.flatMap((each) => pick(each, ownLabels('ClusterRole'))) : pick(podSelectorOf(by), pods);
+    return gathers ? gathers.flatMap((each) => pick(each, roles)) : pick(podSelectorOf(by), pods);
   });
 }
 

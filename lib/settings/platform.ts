@@ -14,13 +14,9 @@ import { componentOf, settingsOf, type Component, type Step } from './draft';
 import type { ReadSettings } from './read';
 
 /** Whether the settings put this component on the node's network. */
-function wantsHostNetwork(
-  settings: ReadSettings,
-  component: Component,
-  all: readonly Component[],
-): boolean | undefined {
+function wantsHostNetwork(settings: ReadSettings, component: Component, anyWebhooks: boolean): boolean | undefined {
   const given = settingsOf(settings, component);
-  const meant = all.some((each) => each.servesWebhooks) ? component.servesWebhooks : component.main;
+  const meant = anyWebhooks ? component.servesWebhooks : component.main;
   return (
     given.hostNetwork ??
     given.pod?.hostNetwork ??
@@ -60,9 +56,10 @@ export const applyHostNetwork: Step = (objects, { draft, settings, place }) => {
   if (settings.hostNetwork && !draft.components.some((each) => each.main || each.servesWebhooks)) {
     place.at('hostNetwork').report('is for the main component, and none stands out. Set it under `components`.');
   }
+  const anyWebhooks = draft.components.some((each) => each.servesWebhooks);
   return objects.map((object) => {
     const component = componentOf(draft, object);
-    const wanted = component ? wantsHostNetwork(settings, component, draft.components) : settings.pod?.hostNetwork;
+    const wanted = component ? wantsHostNetwork(settings, component, anyWebhooks) : settings.pod?.hostNetwork;
     if (wanted && podTemplateOf(object)) return onHostNetwork(object);
     return wanted === false
       ? mapPodSpec(object, (spec) => (spec.hostNetwork ? { ...spec, hostNetwork: false } : spec))

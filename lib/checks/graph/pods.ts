@@ -6,7 +6,7 @@ import { accountOf, templatePath } from '../../manifests/workloads';
 import type { Account } from '../../rbac/permission';
 import { groupBy, memoize, type TextMap } from '../../values/json';
 import { isPending } from '../../values/late';
-import { labelIndex } from './label-index';
+import { labelIndex } from '../../manifests/label-index';
 
 /** The pods of one workload. */
 export interface Pods {

@@ -82,6 +82,10 @@ test('a Secret carries data, in which stringData wins', () => {
   expect(stored).toEqual(secret({ data: { a: 'w6k=', b: btoa('kept') } }));
 });
 
+test.each(['$(HOME)', 'pa$$word', 'alert: {{ .Name }}'])('%s is no placeholder, and is encoded', (a) => {
+  expect(rendered([secret({ stringData: { a } })])).toEqual([secret({ data: { a: btoa(a) } })]);
+});
+
 test.each([
   { stringData: { a: '${PASSWORD}' } },
   { stringData: { a: 'ENC[AES256_GCM,data:x]' }, sops: { version: '3' } },

@@ -3,7 +3,7 @@ import { kindOf, kinds } from '../../../manifests/kinds';
 import { sameNamespace, type ObjectSet } from '../../../manifests/object-set';
 import { memoize } from '../../../values/json';
 import { isPending } from '../../../values/late';
-import { labelIndex } from '../../graph/label-index';
+import { labelIndex } from '../../../manifests/label-index';
 import type { Service } from '../../graph/services';
 import type { Rule } from '../../rule';
 

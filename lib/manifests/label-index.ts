@@ -1,6 +1,6 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1';
-import { selects } from '../../manifests/selectors';
-import type { TextMap } from '../../values/json';
+import { selects } from './selectors';
+import type { TextMap } from '../values/json';
 
 /** Finds the items that a selector picks in a namespace. Where either side names no namespace, any passes. */
 export type LabelIndex<T> = (selector: LabelSelector, namespace: string | undefined) => T[];
