@@ -1,4 +1,4 @@
-import { isBuiltInGroup, isKind, kinds } from '../manifests/kinds';
+import { isBinding, isBuiltInGroup, isKind, kinds } from '../manifests/kinds';
 import { groupOf, type KubeObject, type Metadata } from '../manifests/object';
 import { withEncodedData } from '../manifests/secrets';
 import { amountOf } from '../manifests/syntax';
@@ -54,9 +54,6 @@ const mapList = (list: unknown, change: (item: JsonMap) => unknown) =>
   Array.isArray(list) ? list.map((item) => (isMap(item) ? change(item) : item)) : list;
 
 const sorted = (list: unknown) => (Array.isArray(list) ? asSet(list) : list);
-
-export const isBinding = (object: KubeObject): boolean =>
-  isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding);
 
 /** A subject less what the server fills in or takes for granted. */
 export function plainSubject({ apiGroup, ...subject }: JsonMap, binding: KubeObject): JsonMap {

@@ -1,6 +1,6 @@
 import { withoutForeignFields } from '../manifests/gitops';
 import type { Kind } from '../manifests/kinds';
-import type { KubeObject } from '../manifests/object';
+import { shortId, type KubeObject } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import { suffixed } from '../manifests/syntax';
 import type { Draft } from '../settings/draft';
@@ -8,7 +8,7 @@ import { chooseCrds, intoNamespace } from '../settings/extras';
 import type { ReadSettings } from '../settings/read';
 import { groupBy } from '../values/json';
 import type { Place } from '../values/problem';
-import { buildComponent, shortId, type BuiltComponent } from './component';
+import { buildComponent, type BuiltComponent } from './component';
 import { defaultNames, partsOf, type Site } from './part';
 import type { ReadDefinition } from './read';
 import { accountFor, aggregatedRoles, leaderElectionRights, needsFor, rolesOf } from './rights';

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../manifests/object';
+import { shortId, type KubeObject } from '../manifests/object';
 import { templateKeys } from '../manifests/workloads';
 import type { Need } from '../rbac/derive';
 import { channelName } from '../settings/channel';
@@ -23,8 +23,6 @@ export interface BuiltComponent {
   /** What its leader election role grants. */
   readonly electionNeeds: readonly Need[];
 }
-
-export const shortId = ({ kind, metadata }: KubeObject): string => `${kind}/${metadata.name}`;
 
 function watchFeature(part: Part): Feature {
   const { site, definition } = part;

@@ -1,7 +1,7 @@
 import type { LabelSelector, LabelSelectorRequirement } from 'kubernetes-types/meta/v1';
 import { notices, toFinding } from '../checks/notices';
 import { kinds } from '../manifests/kinds';
-import { makeObject, withMetadata, type KubeObject } from '../manifests/object';
+import { makeObject, NAMESPACE_NAME, withMetadata, type KubeObject } from '../manifests/object';
 import { selects } from '../manifests/selectors';
 import { intercepts, type RuleWithOperations } from '../manifests/webhooks';
 import { defined, type JsonMap } from '../values/json';
@@ -12,7 +12,6 @@ import { metadataFor, type Part } from './part';
 import type { ReadAdmission } from './read';
 import { makeService } from './services';
 
-const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 const APP_NAME = 'app.kubernetes.io/name';
 
 // Without these, the operator's pods cannot be created, become ready or be reached.

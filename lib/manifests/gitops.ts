@@ -1,7 +1,7 @@
 import type { ClusterRole, RoleBinding } from 'kubernetes-types/rbac/v1';
 import { defined, isMap, memoize, own, unique } from '../values/json';
 import { derive } from '../values/late';
-import { isBuiltInGroup, isKind, kinds, type Kind } from './kinds';
+import { isBinding, isBuiltInGroup, isKind, kinds, type Kind } from './kinds';
 import { sourceOfSpec } from './loaded-specs';
 import { groupOf, typed, withMetadata, withNamespace, type KubeObject } from './object';
 import { ObjectSet } from './object-set';
@@ -67,7 +67,7 @@ export function withoutForeignFields(object: KubeObject): KubeObject {
     return aggregationRule && !rules?.length ? defined({ ...object, rules: undefined }) : object;
   }
   const { subjects } = typed<RoleBinding>(object);
-  if (!Array.isArray(subjects) || !(isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding))) {
+  if (!Array.isArray(subjects) || !isBinding(object)) {
     return object;
   }
   return { ...object, subjects: subjects.map((each) => defined({ ...each, apiGroup: each.apiGroup || undefined })) };

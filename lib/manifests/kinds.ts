@@ -120,3 +120,6 @@ export function isKind(object: { readonly apiVersion: string; readonly kind: str
     ? apiVersion[kind.group.length] === '/' && apiVersion.startsWith(kind.group)
     : !apiVersion.includes('/');
 }
+
+export const isBinding = (object: Parameters<typeof isKind>[0]): boolean =>
+  isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding);

@@ -1,7 +1,7 @@
 import { groupBy, RESULTS } from '../values/json';
 import { kindOfCrd } from './crd';
 import { isKind, kinds, knownKind, type Kind } from './kinds';
-import { groupOf, idOf, typed, type KubeObject } from './object';
+import { groupOf, idOf, shortId, typed, type KubeObject } from './object';
 import { podTemplateOf, type PodTemplate } from './workloads';
 
 /** A workload with its pod template. */
@@ -50,7 +50,7 @@ export class ObjectSet {
   find<T = unknown>(kind: Kind, name: string, namespace?: string): (T & KubeObject) | undefined {
     const { byId, byName } = (this.index ??= {
       byId: groupBy(this.all, idOf),
-      byName: groupBy(this.all, ({ kind, metadata }) => `${kind}/${metadata.name}`),
+      byName: groupBy(this.all, shortId),
     });
     const first = (objects: KubeObject[] | undefined) => objects?.find((object) => isKind(object, kind));
     const found =

@@ -44,6 +44,15 @@ export function idOf({ kind, metadata }: KubeObject): string {
   return metadata.namespace ? `${kind}/${metadata.namespace}/${metadata.name}` : `${kind}/${metadata.name}`;
 }
 
+/** `Kind/name`, whatever the namespace. */
+export const shortId = ({ kind, metadata }: KubeObject): string => `${kind}/${metadata.name}`;
+
+/** The label by which the API server lets a selector name a namespace. */
+export const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
+
+/** Whether every cluster has this namespace, or keeps its name for Kubernetes. */
+export const isBuiltInNamespace = (name: string): boolean => /^(default|kube-.*)$/.test(name);
+
 /** Equal for two manifests of the same live object. */
 export const identityOf = (object: KubeObject): string => `${groupOf(object.apiVersion)}/${idOf(object)}`;
 

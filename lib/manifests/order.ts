@@ -1,5 +1,5 @@
 import { memoize, own } from '../values/json';
-import { isKind, kinds } from './kinds';
+import { isBinding, isKind, kinds } from './kinds';
 import { groupOf, withMetadata, type KubeObject } from './object';
 import type { ObjectSet } from './object-set';
 import { intercepts, isWebhookConfiguration, webhooksOf } from './webhooks';
@@ -71,8 +71,7 @@ export function stepOf(object: KubeObject, set: ObjectSet): Step {
   if (isKind(object, kinds.APIService)) return injectsOwnCa(object) ? Step.workloads : Step.admission;
   // The server wants a token's account, and a bound role, to exist first.
   const token = isKind(object, kinds.Secret) && object.type === 'kubernetes.io/service-account-token';
-  const binding = isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding);
-  return token || binding ? Step.bindings : Step.configuration;
+  return token || isBinding(object) ? Step.bindings : Step.configuration;
 }
 
 // An operator that fills in `caBundle` itself may not become ready until the object that it fills in exists.

@@ -2,7 +2,7 @@ import type { Service, ServicePort } from 'kubernetes-types/core/v1';
 import type { RoleBinding } from 'kubernetes-types/rbac/v1';
 import { makeServiceMonitor } from '../definition/metrics';
 import { makeNetworkPolicy } from '../definition/services';
-import { isKind, kinds } from '../manifests/kinds';
+import { isBinding, isKind, kinds } from '../manifests/kinds';
 import { typed, type KubeObject } from '../manifests/object';
 import { sameNamespace, type ObjectSet } from '../manifests/object-set';
 import { accountOf, mapPodSpec, podSelectorOf, podTemplateOf } from '../manifests/workloads';
@@ -104,7 +104,7 @@ export function withUserAccounts(
           defined({ ...spec, serviceAccount: undefined, serviceAccountName: name, automountServiceAccountToken }),
         );
       }
-      if (!isKind(object, kinds.RoleBinding) && !isKind(object, kinds.ClusterRoleBinding)) return object;
+      if (!isBinding(object)) return object;
       const { subjects } = typed<RoleBinding>(object);
       const isAccount = (each: { kind: string; name: string; namespace?: string }, wanted: string) =>
         each.kind === 'ServiceAccount' && each.name === wanted && sameNamespace(each.namespace, component.namespace);

@@ -3,15 +3,20 @@ import type { PolicyRule, RoleBinding, Subject } from 'kubernetes-types/rbac/v1'
 import { notices, toFinding } from '../checks/notices';
 import type { Finding } from '../checks/rule';
 import { isBuiltInGroup, isKind, kinds } from '../manifests/kinds';
-import { groupOf, typed, withNamespace, type KubeObject } from '../manifests/object';
+import {
+  groupOf,
+  isBuiltInNamespace,
+  NAMESPACE_NAME,
+  typed,
+  withNamespace,
+  type KubeObject,
+} from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { mapFields } from '../manifests/texts';
 import { accountOf } from '../manifests/workloads';
 import { intoNamespace } from '../settings/extras';
 import { isMap, own, unique } from '../values/json';
 import { followingText, type Move } from './references';
-
-const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 
 // These hold names of other things, which often equal the namespace's: keda in `keda`, say.
 // prettier-ignore
@@ -131,7 +136,7 @@ export function moveRelease(set: ObjectSet, from: string | undefined, to: string
   }
   for (const { object, template } of set.workloads)
     if (atHome(object)) hold('ServiceAccount', accountOf(template.spec));
-  const shared = /^(default|kube-.*)$/.test(from);
+  const shared = isBuiltInNamespace(from);
   const move: Move = { from, to, shared, holds: (name, kind = '') => names.has(`${kind}/${name}`) };
 
   const objects = intoNamespace(set.all, from, set).map((given) => {

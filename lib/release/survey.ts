@@ -1,10 +1,9 @@
-import type { RoleBinding } from 'kubernetes-types/rbac/v1';
 import { kinds } from '../manifests/kinds';
 import type { ObjectSet, Workload } from '../manifests/object-set';
 import { selects } from '../manifests/selectors';
 import { calledServices } from '../manifests/webhooks';
 import { accountOf, podSelectorOf } from '../manifests/workloads';
-import { rightsOf } from '../rbac/evaluator';
+import { bindingsIn, rightsOf } from '../rbac/evaluator';
 import type { Account } from '../rbac/permission';
 import type { Component } from '../settings/draft';
 import { groupBy, own } from '../values/json';
@@ -19,7 +18,7 @@ function commonest(values: readonly (string | undefined)[]): string | undefined 
 /** The namespace that the release expects. Where its objects name none, the references to them do. */
 export function homeOf(set: ObjectSet): string | undefined {
   const unplaced = (found: { metadata: { namespace?: string } } | undefined) => !!found && !found.metadata.namespace;
-  const subjects = [...set.of<RoleBinding>(kinds.ClusterRoleBinding), ...set.of<RoleBinding>(kinds.RoleBinding)]
+  const subjects = bindingsIn(set)
     .flatMap((binding) => (Array.isArray(binding.subjects) ? binding.subjects : []))
     .filter(
       (each) => each?.kind === 'ServiceAccount' && unplaced(set.find(kinds.ServiceAccount, each.name, each.namespace)),

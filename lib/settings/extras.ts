@@ -2,7 +2,14 @@ import type { RoleBinding } from 'kubernetes-types/rbac/v1';
 import { kindOfCrd } from '../manifests/crd';
 import { withoutForeignFields } from '../manifests/gitops';
 import { isKind, kinds, type Kind } from '../manifests/kinds';
-import { makeObject, typed, withMetadata, withNamespace, type KubeObject } from '../manifests/object';
+import {
+  isBuiltInNamespace,
+  makeObject,
+  typed,
+  withMetadata,
+  withNamespace,
+  type KubeObject,
+} from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import { afterPodWebhooks } from '../manifests/order';
 import { unlessEmpty } from '../values/json';
@@ -53,7 +60,7 @@ export const addNamespace: Step = (objects, { draft, settings, place }) => {
   const { createNamespace, namespaceLabels, namespaceAnnotations } = settings;
   const present = objects.find((object) => isNamespace(object, namespace));
   const decorated = !!(unlessEmpty(namespaceLabels) ?? unlessEmpty(namespaceAnnotations));
-  const builtIn = /^(default|kube-.*)$/.test(namespace ?? '');
+  const builtIn = isBuiltInNamespace(namespace ?? '');
   const wanted = createNamespace ?? (!!present || (!builtIn && (draft.createNamespace || decorated)));
   const others = objects.filter((object) => object !== present);
   if (wanted && namespace !== undefined) {

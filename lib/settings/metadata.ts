@@ -2,7 +2,7 @@ import type { LabelSelector } from 'kubernetes-types/meta/v1';
 import type { ClusterRole } from 'kubernetes-types/rbac/v1';
 import { syncOptionsOf, withSyncOptions } from '../manifests/gitops';
 import { isKind, kinds } from '../manifests/kinds';
-import { idOf, typed, withMetadata, type KubeObject, type Labelled } from '../manifests/object';
+import { idOf, shortId, typed, withMetadata, type KubeObject, type Labelled } from '../manifests/object';
 import { labelIndex } from '../manifests/label-index';
 import { unmetKeys } from '../manifests/selectors';
 import { mapPodTemplate, podSelectorOf, podTemplateOf } from '../manifests/workloads';
@@ -56,7 +56,7 @@ export const addMetadata: Step = (objects, { draft, settings, place }) => {
       : [],
   );
   const ownerOf = (object: KubeObject) =>
-    settings.components && (componentOf(draft, object) ?? owners.get(`${object.kind}/${object.metadata.name}`));
+    settings.components && (componentOf(draft, object) ?? owners.get(shortId(object)));
 
   const refused = new Set<string>();
   const hasLabels = unlessEmpty(settings.labels) ?? settings.components;

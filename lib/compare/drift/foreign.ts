@@ -1,11 +1,11 @@
-import { isKind, kinds } from '../../manifests/kinds';
+import { isBinding, isKind, kinds } from '../../manifests/kinds';
 import { withMetadata, type KubeObject } from '../../manifests/object';
 import type { ObjectSet } from '../../manifests/object-set';
 import { isWebhookConfiguration, webhooksOf } from '../../manifests/webhooks';
 import { podTemplateOf } from '../../manifests/workloads';
 import { boundAccounts, rightsOf } from '../../rbac/evaluator';
 import { canonical, defined, isMap, memoize, own, type JsonMap, type TextMap } from '../../values/json';
-import { isBinding, plainSubject } from '../normal-form';
+import { plainSubject } from '../normal-form';
 import { lastAppliedOf, type Manager } from './appliers';
 
 // Fields that are somebody else's to write. The manifest takes the live value, so that they compare as equal.

@@ -1,7 +1,8 @@
 import type { Schema } from '../../manifests/crd';
+import { anyObject, flag, listOf, record, text } from '../builders';
 import * as is from './parts';
 
-const { about, choice, listOf, record, text } = is;
+const { about, choice } = is;
 
 const atomicList = (items: Schema): Schema => ({ ...listOf(items), 'x-kubernetes-list-type': 'atomic' });
 
@@ -28,7 +29,7 @@ const objectTemplate = record(
       choice(...PRESENT, 'MustNotHave', 'Mustnothave', 'mustnothave'),
     ),
     metadataComplianceType: about('The same, for labels and annotations alone.', choice(...PRESENT)),
-    objectDefinition: about('The object, or the part of it that matters.', is.anyObject),
+    objectDefinition: about('The object, or the part of it that matters.', anyObject),
     objectSelector: about('Picks the objects by label when the definition has no name.', selector()),
     recordDiff: about('Where a difference is written down.', choice('Log', 'InStatus', 'None')),
     recreateOption: about('When to delete and create the object instead of updating it.', {
@@ -75,7 +76,7 @@ export const status = record({
   compliancyDetails: listOf(
     record({
       Compliant: is.verdict,
-      Validity: record({ reason: text, valid: is.flag }),
+      Validity: record({ reason: text, valid: flag }),
       conditions: listOf(
         record({ lastTransitionTime: is.time, message: text, reason: text, status: text, type: text }, 'type'),
       ),
@@ -84,5 +85,5 @@ export const status = record({
   history: is.history,
   lastEvaluated: text,
   lastEvaluatedGeneration: is.generation,
-  relatedObjects: is.relatedObjects({ diff: text, matchesAfterDryRun: is.flag }),
+  relatedObjects: is.relatedObjects({ diff: text, matchesAfterDryRun: flag }),
 });

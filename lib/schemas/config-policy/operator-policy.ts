@@ -1,7 +1,8 @@
 import type { Schema } from '../../manifests/crd';
+import { anyObject, listOf, record, text } from '../builders';
 import * as is from './parts';
 
-const { about, choice, listOf, record, text } = is;
+const { about, choice } = is;
 
 const countsAs = (usual: string): Schema => ({ ...choice('Compliant', 'NonCompliant'), default: usual });
 
@@ -16,8 +17,8 @@ export const spec = record(
     remediationAction: is.remediationAction,
     severity: is.severity,
     complianceType: about('Whether the operator must be installed or absent.', choice('musthave', 'mustnothave')),
-    subscription: about("An OLM Subscription's spec, with its name and namespace.", is.anyObject),
-    operatorGroup: about("An OLM OperatorGroup's spec, with its name.", is.anyObject),
+    subscription: about("An OLM Subscription's spec, with its name and namespace.", anyObject),
+    operatorGroup: about("An OLM OperatorGroup's spec, with its name.", anyObject),
     upgradeApproval: about('Whether the controller approves upgrades.', choice('None', 'Automatic')),
     versions: about('The ClusterServiceVersions that are allowed; any if empty.', listOf(text)),
     removalBehavior: about('What goes when an operator that must be absent is removed.', {

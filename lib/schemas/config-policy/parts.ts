@@ -1,20 +1,12 @@
 import type { Schema } from '../../manifests/crd';
+import { flag, listOf, record, text } from '../builders';
 
 // The pieces that both policy kinds are described with.
 
-export const text: Schema = { type: 'string' };
-export const flag: Schema = { type: 'boolean' };
 export const time: Schema = { type: 'string', format: 'date-time' };
 export const generation: Schema = { type: 'integer', format: 'int64' };
-export const anyObject: Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
 
 export const choice = (...values: string[]): Schema => ({ type: 'string', enum: values });
-export const listOf = (items: Schema): Schema => ({ type: 'array', items });
-export const record = (properties: Record<string, Schema>, ...required: string[]): Schema => ({
-  type: 'object',
-  properties,
-  ...(required.length > 0 && { required }),
-});
 export const about = (description: string, schema: Schema): Schema => ({ description, ...schema });
 
 export const remediationAction = about('Whether to only report a difference, or also to remove it.', {

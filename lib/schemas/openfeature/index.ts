@@ -1,19 +1,11 @@
 import { defineCrd, type Schema } from '../../manifests/crd';
 import type { KubeObject } from '../../manifests/object';
+import { anyObject, flag as boolean, listOf, record as object, text } from '../builders';
 import { GROUP, PORTS, SOURCE_DEFAULTS, VERSION } from './names';
 
-const text: Schema = { type: 'string' };
-const boolean: Schema = { type: 'boolean' };
 const int32: Schema = { type: 'integer', format: 'int32' };
-const anyObject: Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
-const listOf = (items: Schema): Schema => ({ type: 'array', items });
 const mapOf = (values: Schema): Schema => ({ type: 'object', additionalProperties: values });
 const orElse = (schema: Schema, value: unknown): Schema => ({ ...schema, default: value });
-const object = (properties: Record<string, Schema>, ...required: string[]): Schema => ({
-  type: 'object',
-  properties,
-  ...(required.length > 0 && { required }),
-});
 
 const NUMBER = '(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))';
 const quantity: Schema = {

@@ -1,5 +1,5 @@
 import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
-import { isKind, kinds } from '../../../manifests/kinds';
+import { isBinding, isKind, kinds } from '../../../manifests/kinds';
 import { typed, type KubeObject } from '../../../manifests/object';
 import type { ObjectSet } from '../../../manifests/object-set';
 import type { Binding } from '../../../rbac/evaluator';
@@ -15,7 +15,7 @@ function* unstored(object: KubeObject, set: ObjectSet): Iterable<[path: string, 
   ) {
     yield ['spec.preserveUnknownFields', 'is not stored when false, so Argo CD shows the CRD as out of sync'];
   }
-  if (isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding)) {
+  if (isBinding(object)) {
     const index = typed<Binding>(object).subjects?.findIndex(({ apiGroup }) => apiGroup === '') ?? -1;
     if (index >= 0) yield [`subjects[${index}].apiGroup`, 'is not stored when empty, so each apply counts as a change'];
   }

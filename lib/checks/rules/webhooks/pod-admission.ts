@@ -1,12 +1,11 @@
 import type { LabelSelector } from 'kubernetes-types/meta/v1';
+import { NAMESPACE_NAME } from '../../../manifests/object';
 import { kinds } from '../../../manifests/kinds';
 import type { ObjectSet } from '../../../manifests/object-set';
 import { selects } from '../../../manifests/selectors';
 import { intercepts, type MutatingWebhook } from '../../../manifests/webhooks';
 import type { TextMap } from '../../../values/json';
 import { isPending } from '../../../values/late';
-
-const NAME = 'kubernetes.io/metadata.name';
 
 /** Whether the webhook is asked about new pods, and refuses them while it cannot be reached. */
 export function gatesPods({ failurePolicy, rules }: MutatingWebhook): boolean {
@@ -33,13 +32,17 @@ export function reaches(
 ): 'yes' | 'likely' | 'no' {
   const { namespaceSelector, objectSelector, matchConditions = [] } = webhook;
   const held = set.find(kinds.Namespace, namespace);
-  if (!selects(objectSelector, labels) || !selects(namespaceSelector, { ...held?.metadata.labels, [NAME]: namespace }))
+  if (
+    !selects(objectSelector, labels) ||
+    !selects(namespaceSelector, { ...held?.metadata.labels, [NAMESPACE_NAME]: namespace })
+  )
     return 'no';
   // A condition that looks at the request is nearly always there to narrow it.
   if (matchConditions.some(({ expression }) => /\b(object|request|authorizer)\b/.test(expression))) return 'no';
   const keys = keysOf(namespaceSelector);
   const late =
-    isPending(JSON.stringify([namespaceSelector, objectSelector])) || (isPending(namespace) && keys.includes(NAME));
+    isPending(JSON.stringify([namespaceSelector, objectSelector])) ||
+    (isPending(namespace) && keys.includes(NAMESPACE_NAME));
   if (late) return 'no';
-  return matchConditions.length > 0 || (!held && keys.some((key) => key !== NAME)) ? 'likely' : 'yes';
+  return matchConditions.length > 0 || (!held && keys.some((key) => key !== NAMESPACE_NAME)) ? 'likely' : 'yes';
 }
