@@ -9,7 +9,7 @@ import { intentFields } from '../rbac/intent-shape';
 import { chooseCrds } from '../settings/extras';
 import { runtimePods, type RuntimePods } from '../settings/forwarding';
 import { settingsShape } from '../settings/read';
-import { own } from '../values/json';
+import { canonical, own } from '../values/json';
 import { Place, suggest } from '../values/problem';
 import * as shape from '../values/shape';
 import { networkPolicies, refuseUnknowable, serviceMonitors, withUserAccounts } from './additions';
@@ -115,10 +115,12 @@ export function fromManifests(objects: readonly Manifest[], options: ReleaseOpti
       stated.owns,
       place,
     );
-    // A second run with the same settings replaces what the first one added.
+    // A second run with the same settings adds nothing twice. A namesake that differs stays, for the checks to report.
     const added = [...serviceMonitors(set, settings, place), ...networkPolicies(set, settings)];
-    const replaced = new Set(added.map(identityOf));
-    const kept = accounts.objects.filter((object) => !replaced.has(identityOf(object)));
+    const specs = new Map(added.map((object) => [identityOf(object), canonical(object.spec)]));
+    const isAdded = (object: KubeObject) =>
+      specs.has(identityOf(object)) && specs.get(identityOf(object)) === canonical(object.spec);
+    const kept = accounts.objects.filter((object) => !isAdded(object));
     return {
       name,
       namespace,

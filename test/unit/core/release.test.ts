@@ -360,6 +360,12 @@ test("a monitor, a network policy and the user's account work on a release", () 
   expect(get(objects, 'ClusterRoleBinding').subjects.map(({ name }) => name)).toContain('mine');
 });
 
+test("a release's own monitor is never overwritten by a derived one", () => {
+  const spec = { selector: { matchLabels: { app: 'gears' } }, endpoints: [{ port: 'metrics', interval: '5s' }] };
+  const more = [object('monitoring.coreos.com/v1', 'ServiceMonitor', 'gears-api', 'gears', { spec })];
+  expect(errorOf(install({ more }, { serviceMonitor: true }))).toMatch(/ServiceMonitor\/gears\/gears-api.*duplicate/);
+});
+
 test('replicas reach an operator that is a StatefulSet', () => {
   const given = release().map((each) => (each.kind === 'Deployment' ? { ...each, kind: 'StatefulSet' } : each));
   expect(get(fromManifests(given)({ replicas: 2 }).objects, 'StatefulSet').spec.replicas).toBe(2);
