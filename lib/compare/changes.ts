@@ -17,6 +17,10 @@ export interface Change {
 
 export const pathOf = ({ keys }: Pick<Change, 'keys'>): string => keys.reduce<string>(childPath, '');
 
+/** The value that these keys lead to, through maps alone. */
+export const at = (value: unknown, keys: Keys): unknown =>
+  keys.reduce((within, key) => (isMap(within) ? own(within, String(key)) : undefined), value);
+
 const isScalar = (value: unknown) => typeof value !== 'object' || value === null;
 
 /** Gives each item of two lists a label that is equal for two versions of one item, and unique in its list. */

@@ -46,6 +46,11 @@ export const diffRules = {
     level: 'warning',
     fix: 'Update the custom resources that this concerns before the upgrade.',
   },
+  emptied: {
+    id: 'map-emptied',
+    level: 'warning',
+    fix: 'Keep one key in it, at its default value, or apply this change client-side.',
+  },
   dataRemoved: {
     id: 'data-holder-removed',
     level: 'warning',

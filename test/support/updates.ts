@@ -129,3 +129,31 @@ export const UPDATES = [...refused, ...accepted].map(([what, original, change], 
   const before = edited(original, (o) => o.metadata.name === 'x' && (o.metadata.name = `update-${index}`));
   return { what, before, after: edited(before, change), refused: index < refused.length };
 });
+
+const map = (more?) => ({ type: 'object', properties: { on: { type: 'boolean' }, off: { type: 'boolean' } }, ...more });
+const MAPS = {
+  plain: map(),
+  atomic: map({ 'x-kubernetes-map-type': 'atomic' }),
+  nullable: map({ nullable: true }),
+  free: { type: 'object', additionalProperties: { type: 'boolean' } },
+  list: { type: 'array', items: map() },
+};
+export const MAPS_CRD = widgetCrd('maps.example.com', [crdVersion('v1', {}, { type: 'object', properties: MAPS })]);
+
+const both = { on: true, off: false };
+
+/** Updates that take keys out of a custom resource, each with the map that server-side apply then refuses. */
+export const EMPTYINGS = [
+  ['an emptied spec', { plain: both }, {}, 'spec'],
+  ['an emptied map', { plain: both }, { plain: {} }, 'spec.plain'],
+  ['an emptied map of free keys', { free: both }, { free: {} }, 'spec.free'],
+  ['a map that keeps a key', { plain: both }, { plain: { on: true } }],
+  ['a map that is dropped whole', { plain: both, free: both }, { free: both }],
+  ['a map that was empty', { plain: {}, free: both }, { plain: {} }],
+  ['an emptied atomic map', { atomic: both }, { atomic: {} }],
+  ['an emptied nullable map', { nullable: both }, { nullable: {} }],
+  ['an emptied item of a list', { list: [both] }, { list: [{}] }],
+].map(([what, before, after, refused], index) => {
+  const withSpec = (spec) => object('maps.example.com/v1', 'Widget', `emptied-${index}`, NAMESPACE, { spec });
+  return { what, before: withSpec(before), after: withSpec(after), refused };
+});

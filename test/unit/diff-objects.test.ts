@@ -16,7 +16,7 @@ import {
   subject,
   widgetCrd,
 } from '../support/plain-manifests';
-import { PINNING_CRD, UPDATES } from '../support/updates';
+import { EMPTYINGS, MAPS_CRD, PINNING_CRD, UPDATES } from '../support/updates';
 
 const above = (findings) => brief(findings.filter(({ level }) => level !== 'info'));
 const told = (findings) => findings.map(({ path, message }) => `${path}: ${message}`);
@@ -221,6 +221,22 @@ describe("a binding's subjects", () => {
   test('adding the key, or changing the list, is not', () => {
     expect(above(diff(bound(), bound([subject('a', 'ops')])))).toEqual([]);
     expect(above(diff(bound([subject('a', 'ops')]), bound([subject('b', 'ops')])))).toEqual([]);
+  });
+});
+
+describe('a map that loses its last key', () => {
+  test.each(EMPTYINGS)('$what', ({ before, after, refused }) => {
+    const expected = refused ? [`map-emptied Widget/diff-updates/${after.metadata.name} ${refused}`] : [];
+    expect(above(diff([MAPS_CRD, before], [MAPS_CRD, after]))).toEqual(expected);
+  });
+
+  test('is reported without its CRD too, but not in a built-in kind', () => {
+    const [{ before, after }] = EMPTYINGS;
+    expect(above(diff([before], [after]))).toEqual(['map-emptied Widget/diff-updates/emptied-0 spec']);
+    const policy = (podSelector) => [
+      object('networking.k8s.io/v1', 'NetworkPolicy', 'x', 'ops', { spec: { podSelector } }),
+    ];
+    expect(above(diff(policy({ matchLabels: { app: 'x' } }), policy({})))).toEqual([]);
   });
 });
 

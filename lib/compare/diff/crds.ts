@@ -1,11 +1,18 @@
-import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
+import type { CustomResourceDefinition, JSONSchemaProps } from 'kubernetes-types/apiextensions/v1';
 import type { Finding } from '../../checks/rule';
-import { typed, type KubeObject } from '../../manifests/object';
-import { pathOf, type Change } from '../changes';
+import { typed, versionOf, type KubeObject } from '../../manifests/object';
+import { own } from '../../values/json';
+import { pathOf, type Change, type Keys } from '../changes';
 import { findingAt, type Entry } from '../input';
 import { diffRules } from '../rules';
 
 const versionsOf = (crd: KubeObject) => typed<Partial<CustomResourceDefinition>>(crd).spec?.versions ?? [];
+
+/** For each key of a field of a custom resource, the schema that its CRD gives by that name. */
+export function schemasAlong(crd: KubeObject, object: KubeObject, keys: Keys): (JSONSchemaProps | undefined)[] {
+  let schema = versionsOf(crd).find(({ name }) => name === versionOf(object.apiVersion))?.schema?.openAPIV3Schema;
+  return keys.map((key) => (schema = own(schema?.properties, String(key))));
+}
 
 /** The versions that clients could use or that hold stored objects, and that the upgrade takes away. */
 export function removedVersions(old: KubeObject, next: KubeObject, entry: Entry): Finding[] {

@@ -1,8 +1,8 @@
-import type { CustomResourceDefinition, JSONSchemaProps } from 'kubernetes-types/apiextensions/v1';
-import { groupOf, typed, versionOf, type KubeObject } from '../../manifests/object';
+import { groupOf, type KubeObject } from '../../manifests/object';
 import { amountOf } from '../../manifests/syntax';
-import { canonical, isMap, own } from '../../values/json';
-import type { Change, Keys } from '../changes';
+import { canonical, own } from '../../values/json';
+import { at, type Change } from '../changes';
+import { schemasAlong } from './crds';
 
 /** A change to one object, with its field as dotted text, such as `spec.ports.0.name`. */
 interface Update extends Change {
@@ -12,9 +12,6 @@ interface Update extends Change {
 }
 
 type Test = (update: Update) => boolean;
-
-const at = (value: unknown, keys: Keys): unknown =>
-  keys.reduce((within, key) => (isMap(within) ? own(within, String(key)) : undefined), value);
 
 const spec = (object: KubeObject, key: string) => at(object, ['spec', key]);
 
@@ -140,11 +137,7 @@ function onlySpellsDefault({ keys, field, before, after, next }: Update): boolea
 
 /** Whether the CRD has the rule `self == oldSelf` on this field, or on one around it. */
 function isPinnedBy(crd: KubeObject, { keys, before, after, next }: Update): boolean {
-  const versions = typed<Partial<CustomResourceDefinition>>(crd).spec?.versions;
-  let schema: JSONSchemaProps | undefined = versions?.find(({ name }) => name === versionOf(next.apiVersion))?.schema
-    ?.openAPIV3Schema;
-  return keys.some((key, index) => {
-    schema = own(schema?.properties, String(key));
+  return schemasAlong(crd, next, keys).some((schema, index) => {
     const rules: unknown = at(schema, ['x-kubernetes-validations']);
     // Such a rule runs only if both versions have the field.
     if (!Array.isArray(rules) || (index === keys.length - 1 && (before === undefined || after === undefined))) {

@@ -13,6 +13,7 @@ import { isRespelling, normalForm } from '../normal-form';
 import { diffRules } from '../rules';
 import { Secrets } from '../secrets';
 import { judgeSchemas, removedVersions } from './crds';
+import { emptiedMaps } from './emptied';
 import { isImmutable } from './immutable';
 import { rulesBeyond } from './permissions';
 import { judgeRights } from './rights';
@@ -81,6 +82,7 @@ function judgeObject(old: Member, next: Member, side: Side, secrets: Secrets): F
   }
 
   const crd = crdOf(after, side);
+  if (updated) findings.push(emptiedMaps(changes, after, next, crd));
   const fields = changes.map((change) => {
     const [path, words] = [pathOf(change), describeChange(change, WORDING, secrets)];
     return updated && isImmutable(change, before, after, crd)
