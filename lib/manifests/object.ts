@@ -1,7 +1,7 @@
 import { defined, findStrings, isMap, isSettled, unlessEmpty, type JsonMap, type TextMap } from '../values/json';
 import { anyLateValues, isLate, isPending } from '../values/late';
 import * as shape from '../values/shape';
-import { isBuiltInGroup } from './kinds';
+import { isBuiltInGroup, type Kind } from './kinds';
 import { sharedSpec } from './loaded-specs';
 import { noteGiven } from './references';
 
@@ -68,6 +68,12 @@ export function makeObject(apiVersion: string, kind: string, metadata: Metadata,
     metadata: defined({ ...metadata, labels: unlessEmpty(labels), annotations: unlessEmpty(annotations) }),
     ...defined(body),
   };
+}
+
+/** Stands for the object of this kind and name. */
+export function referenceTo({ group, kind, versions, scope }: Kind, name: string, namespace?: string): KubeObject {
+  const apiVersion = [group, versions[0]].filter(Boolean).join('/');
+  return makeObject(apiVersion, kind, { name, namespace: scope === 'Cluster' ? undefined : namespace });
 }
 
 /** Anything with metadata: an object, or a template inside one. */

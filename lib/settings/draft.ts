@@ -1,8 +1,8 @@
 import type { Container } from 'kubernetes-types/core/v1';
 import type { CheckContext, Finding } from '../checks/rule';
 import type { Waiver } from '../checks/waiver';
-import type { Kind } from '../manifests/kinds';
-import type { KubeObject } from '../manifests/object';
+import { isKind, type Kind } from '../manifests/kinds';
+import { referenceTo, type KubeObject } from '../manifests/object';
 import { mapPodSpec } from '../manifests/workloads';
 import { groupBy, memoize, own } from '../values/json';
 import type { Place } from '../values/problem';
@@ -51,6 +51,18 @@ export interface Readiness {
   /** Objects that the operator makes in the resource's namespace, each with a condition that must be `True`. */
   readonly children?: readonly { readonly kind: Kind; readonly name: string; readonly condition: string }[];
 }
+
+/** An object that the operator makes, and the condition that it must reach. */
+export interface Child {
+  readonly object: KubeObject;
+  readonly condition: string;
+}
+
+/** The objects that the operator makes for a custom resource, and that its readiness names. */
+export const childrenOf = (owner: KubeObject, rules: readonly Readiness[]): Child[] =>
+  rules
+    .flatMap(({ kind, children = [] }) => (isKind(owner, kind) ? children : []))
+    .map(({ kind, name, condition }) => ({ object: referenceTo(kind, name, owner.metadata.namespace), condition }));
 
 /** Something that must be in the cluster before the operator starts. */
 export interface Prerequisite {

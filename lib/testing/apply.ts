@@ -5,13 +5,13 @@ import { refuse } from '../install/verdict';
 import { kindOfCrd } from '../manifests/crd';
 import { needsServerSideApply } from '../manifests/gitops';
 import { isKind, kinds } from '../manifests/kinds';
-import { idOf, type KubeObject } from '../manifests/object';
+import { idOf, referenceTo, type KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
 import { groupBy, unique, type TextMap } from '../values/json';
 import { ProblemsError } from '../values/problem';
 import { asStream, liveVersions, servedKinds, type Kubectl } from './kubectl';
-import { finalFailure, goalsFor, referenceTo, type Goal } from './readiness';
+import { finalFailure, goalsFor, type Goal } from './readiness';
 import { prune } from './remove';
 import { namespacesOf, waiterFor, type Waiter, type WaitOptions } from './wait';
 

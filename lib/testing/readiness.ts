@@ -1,7 +1,7 @@
 import type { DaemonSetStatus, DeploymentStatus, StatefulSet } from 'kubernetes-types/apps/v1';
 import { isKind, kinds, type Kind } from '../manifests/kinds';
 import { typed, type KubeObject } from '../manifests/object';
-import type { Readiness } from '../settings/draft';
+import { childrenOf, type Readiness } from '../settings/draft';
 import { own, type JsonMap } from '../values/json';
 
 interface Condition {
@@ -98,22 +98,6 @@ export function finalFailure(live: KubeObject): string | undefined {
   return failed?.status === 'True' ? explained(failed) : undefined;
 }
 
-/** Stands for the object of this kind and name. */
-export function referenceTo({ group, kind, versions, scope }: Kind, name: string, namespace?: string): KubeObject {
-  const apiVersion = [group, versions[0]].filter(Boolean).join('/');
-  return { apiVersion, kind, metadata: { name, namespace: scope === 'Cluster' ? undefined : namespace } };
-}
-
-/** The objects that the operator makes for a custom resource, and that its readiness names. */
-export function childGoals(object: KubeObject, rules: readonly Readiness[]): Goal[] {
-  return rules
-    .flatMap(({ kind, children = [] }) => (isKind(object, kind) ? children : []))
-    .map(({ kind, name, condition }) => ({
-      object: referenceTo(kind, name, object.metadata.namespace),
-      test: hasCondition(condition),
-    }));
-}
-
 /** All that must hold for an applied object to count as ready. */
 export function goalsFor(object: KubeObject, rules: readonly Readiness[]): Goal[] {
   const stated = rules.map(({ kind, condition, status, generationField }): readonly [Kind, Test] => [
@@ -124,5 +108,8 @@ export function goalsFor(object: KubeObject, rules: readonly Readiness[]): Goal[
       (status && hasStatus(live, status.field, status.equals)),
   ]);
   const tests = [...BUILT_IN, ...stated].filter(([kind]) => isKind(object, kind));
-  return [...tests.map(([, test]) => ({ object, test })), ...childGoals(object, rules)];
+  return [
+    ...tests.map(([, test]) => ({ object, test })),
+    ...childrenOf(object, rules).map((child) => ({ object: child.object, test: hasCondition(child.condition) })),
+  ];
 }

@@ -7,9 +7,9 @@ import { groupOf, identityOf, idOf, type KubeObject } from '../manifests/object'
 import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
 import { podTemplateOf } from '../manifests/workloads';
+import { childrenOf } from '../settings/draft';
 import { groupBy, unique } from '../values/json';
 import { asReferences, getObjects, liveVersions, servedKinds, type Kubectl } from './kubectl';
-import { childGoals } from './readiness';
 import { namespacesOf, waiterFor, type Waiter, type WaitOptions } from './wait';
 
 async function erase(client: Kubectl, waiter: Waiter, objects: readonly KubeObject[]) {
@@ -45,7 +45,7 @@ export async function prune(client: Kubectl, waiter: Waiter, installs: readonly 
   const steps = groupBy(set.all.filter(mayGo).reverse(), (object) => stepOf(object, set));
   for (const step of Object.values(Step).reverse()) {
     const objects = steps.get(step) ?? [];
-    const children = objects.flatMap((object) => childGoals(object, readiness)).map(({ object }) => object);
+    const children = objects.flatMap((object) => childrenOf(object, readiness)).map(({ object }) => object);
     await erase(client, waiter, objects);
     await erase(client, waiter, children.filter(mayGo));
     if (step !== Step.resources || successor) continue;

@@ -1,6 +1,6 @@
 import * as pulumi from '@pulumi/pulumi';
 import { waitForRPCs } from '@pulumi/pulumi/runtime/settings';
-import { withLocalStorage } from '@pulumi/pulumi/runtime/state';
+import { getStore, withLocalStorage } from '@pulumi/pulumi/runtime/state';
 import { get } from '../support/objects';
 
 export const UNKNOWN = '<unknown>';
@@ -26,17 +26,22 @@ function withoutProviderAnnotations({ metadata: { annotations = {}, ...metadata 
   return { ...rest, metadata: kept.length > 0 ? { ...metadata, annotations: Object.fromEntries(kept) } : metadata };
 }
 
-/** Runs a program under Pulumi's mocks. Gives what it registered, and the error that stopped it, if any. */
-export function attempt(program, { preview = false, config = {} } = {}) {
+/**
+ * Runs a program under Pulumi's mocks. Gives what it registered, and the error that stopped it, if any.
+ * `stateOf` answers for the cluster.
+ */
+export function attempt(program, { preview = false, config = {}, stateOf = (args) => args.inputs } = {}) {
   // Each run gets a store of its own, as an inline program does, so that a failed one leaves nothing behind.
   return withLocalStorage(async () => {
     const registered = [];
     const declared = new Map();
-    const newResource = (args) => {
+    const newResource = async (args) => {
       registered.push(args);
-      return { id: args.name, state: args.inputs };
+      return { id: args.name, state: await stateOf(args) };
     };
     await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, 'project', 'stack', preview);
+    // The mocks claim to support error hooks, but lack the call.
+    Object.assign(pulumi.runtime.getMonitor(), { registerErrorHook: (_request, done) => done(null) });
     pulumi.runtime.setAllConfig(config);
     let result, error;
     await pulumi.runtime.runInPulumiStack(async () => {
@@ -48,6 +53,7 @@ export function attempt(program, { preview = false, config = {} } = {}) {
       }
     });
     await waitForRPCs();
+    getStore().callbacks?.shutdown();
     const all = registered.map((args) => ({ ...declared.get(`${args.type} ${args.name}`), ...args }));
     const resources = all
       .filter(({ type }) => type.startsWith('kubernetes:'))

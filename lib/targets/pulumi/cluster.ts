@@ -4,12 +4,15 @@ import type { KubeObject } from '../../manifests/object';
 import { memoize } from '../../values/json';
 import type { KubeResource } from './resource';
 
+/** What a resource can wait for. Some resources are registered only once another one is there. */
+export type Dependency = KubeResource | pulumi.Output<KubeResource[]>;
+
 /** What the earlier components of a program have put in one cluster. */
 export class Cluster {
   /** Each object, by its identity. */
   readonly objects = new Map<string, { readonly object: KubeObject; readonly resource: KubeResource }>();
   /** Each custom kind, by `group/Kind`, with the resources that finish the install that defines it. */
-  readonly kinds = new Map<string, { readonly kind: Kind; readonly ready: readonly KubeResource[] }>();
+  readonly kinds = new Map<string, { readonly kind: Kind; readonly ready: readonly Dependency[] }>();
 }
 
 const clusterOf = memoize((_key: object) => new Cluster());

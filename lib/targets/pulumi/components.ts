@@ -15,7 +15,7 @@ import { suggest } from '../../values/problem';
 import { clusterFor } from './cluster';
 import { lostInTransit } from './inputs';
 import { lateValuesOf, validated } from './late-values';
-import { conflicts, nameClashes, register } from './register';
+import { conflicts, nameClashes, register, type Registered } from './register';
 import type { KubeResource } from './resource';
 import { providerForRetained } from './take-over';
 
@@ -43,6 +43,7 @@ export abstract class InstallComponent extends pulumi.ComponentResource {
   // Private fields keep a Secret's values out of the state if a program exports the component.
   readonly #install: Install;
   readonly #byObject: ReadonlyMap<KubeObject, KubeResource>;
+  #waits: Registered['waits'] = [];
 
   protected constructor(type: string, name: string, install: Install, given: OperatorOptions) {
     const { onWarning = printOnce, readiness = install.readiness, retainedProvider, ...options } = given;
@@ -66,11 +67,21 @@ export abstract class InstallComponent extends pulumi.ComponentResource {
     const needsOne = !retainedProvider && install.objects.some(isRetained);
     const plan = { name, parent: this, install, late, cluster, readiness, options };
     this.#install = install;
-    this.#byObject = register({
+    const { resources, waits } = register({
       ...plan,
       retainedProvider: needsOne ? providerForRetained(name, this, provider) : retainedProvider,
     });
-    this.resources = [...this.#byObject.values()];
+    this.#byObject = resources;
+    this.#waits = waits;
+    this.resources = [...resources.values()];
+  }
+
+  /** @internal Whatever depends on the component waits for this, and then for the children that it has by then. */
+  protected override async initialize(): Promise<void> {
+    // Pulumi calls this from its own constructor, before ours has run.
+    await Promise.resolve();
+    // Unlike `apply`, this also answers for a value that stays unknown. A failure is reported where it happened.
+    await Promise.allSettled(this.#waits.map((wait) => pulumi.isSecret(wait)));
   }
 
   /** The resource of this kind and name, and namespace if there are several. A Job goes by its name without the hash. */
@@ -88,6 +99,11 @@ export abstract class InstallComponent extends pulumi.ComponentResource {
       ? `several of ${kind} "${name}". Name the namespace too.`
       : `no ${kind} "${name}"${namespace ? ` in "${namespace}"` : ''}. ${suggest(name, names)}`;
     throw new Error(withoutPlaceholders(`${subjectOf(this.#install)} has ${fault}`));
+  }
+
+  /** @internal Registers the outputs once all children are known. Until then, an inline program cannot end. */
+  protected finish(outputs: pulumi.Inputs): void {
+    this.registerOutputs(this.getData().then(() => outputs));
   }
 
   /** @internal The objects of a kind, each with its resource. */
@@ -156,7 +172,7 @@ export class Operator extends InstallComponent {
     this.services = Object.fromEntries(
       this.all(kinds.Service).map(([{ metadata }, service]) => [metadata.name, service as unknown as core.v1.Service]),
     );
-    this.registerOutputs({ namespace: this.namespace, account: this.account });
+    this.finish({ namespace: this.namespace, account: this.account });
   }
 }
 
@@ -164,6 +180,6 @@ export class Operator extends InstallComponent {
 export class Resources extends InstallComponent {
   constructor(name: string, objects: readonly Manifest[], { waive, ...options }: ResourcesOptions = {}) {
     super('Resources', name, plainInstall(name, objects, { waive }), options);
-    this.registerOutputs({});
+    this.finish({});
   }
 }

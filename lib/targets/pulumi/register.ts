@@ -8,12 +8,13 @@ import { isKind, kinds } from '../../manifests/kinds';
 import { groupOf, identityOf, idOf, makeObject, versionOf, type KubeObject } from '../../manifests/object';
 import { ObjectSet } from '../../manifests/object-set';
 import { Step, stepOf } from '../../manifests/order';
-import type { Readiness } from '../../settings/draft';
+import { childrenOf, type Readiness } from '../../settings/draft';
 import { canonical, defined, groupBy, unique } from '../../values/json';
 import type { Problem } from '../../values/problem';
-import type { Cluster } from './cluster';
+import type { Cluster, Dependency } from './cluster';
 import { inputsOf } from './inputs';
 import type { LateValues } from './late-values';
+import { awaitChildren } from './operator-made';
 import { KubeResource, SECRET_FIELDS, tokenOf } from './resource';
 import { withProviderAnnotations } from './waiting';
 
@@ -49,26 +50,42 @@ export const conflicts = (install: Install, cluster: Cluster): Problem[] =>
 // The state lists each edge, so between two steps of this size one object waits for its step and stands for it.
 const LARGE_STEP = 32;
 
+/** What one component has registered. */
+export interface Registered {
+  readonly resources: ReadonlyMap<KubeObject, KubeResource>;
+  /** The resources that wait for the operator's own objects, which are registered later. */
+  readonly waits: readonly pulumi.Output<KubeResource[]>[];
+}
+
+const crdIn = (cluster: Cluster, name: string) =>
+  cluster.objects.get(`${kinds.CustomResourceDefinition.group}/CustomResourceDefinition/${name}`)?.resource ?? [];
+
 /** Registers a resource for each object, each step waiting for the one before it. */
-export function register(plan: Plan): Map<KubeObject, KubeResource> {
+export function register(plan: Plan): Registered {
   const { install, cluster } = plan;
   const set = new ObjectSet(install.objects, install.draft.context.customKinds);
   const steps = [...groupBy(install.objects, (object) => stepOf(object, set))].sort(([a], [b]) => a - b);
+  // Some operators look for other projects' kinds only when they start.
+  const needed = install.prerequisites.flatMap(({ anyOf }) => anyOf.flat()).flatMap((name) => crdIn(cluster, name));
   const resources = new Map<KubeObject, KubeResource>();
-  let before: KubeResource[] = [];
+  const waits: pulumi.Output<KubeResource[]>[] = [];
+  let before: Dependency[] = [];
   steps.forEach(([step, objects], index) => {
     const next = steps[index + 1]?.[1] ?? [];
     // From the workloads on, the objects of a step become ready only together.
     const funnel = step < Step.workloads && Math.min(objects.length, next.length) > LARGE_STEP;
-    const made: KubeResource[] = [];
+    if (step === Step.workloads) before = [...before, ...needed];
+    const made: Dependency[] = [];
     let shared = false;
     for (const object of objects) {
       const isNew = !cluster.objects.has(identityOf(object));
       const closes = funnel && isNew && object === objects.at(-1);
       const resource = registerOnce(plan, set, object, closes ? made : before);
+      const wait = childrenAwaited(plan, object, resource);
       resources.set(object, resource);
       if (closes) made.length = 0;
-      made.push(resource);
+      made.push(resource, ...wait);
+      waits.push(...wait);
       shared ||= !isNew;
     }
     // A shared resource waits for the steps of its first owner, and not for ours.
@@ -79,10 +96,21 @@ export function register(plan: Plan): Map<KubeObject, KubeResource> {
     const key = `${kind.group}/${kind.kind}`;
     cluster.kinds.set(key, { kind, ready: [...(cluster.kinds.get(key)?.ready ?? []), ...before] });
   }
-  return resources;
+  return { resources, waits };
 }
 
-function registerOnce(plan: Plan, set: ObjectSet, object: KubeObject, before: readonly KubeResource[]): KubeResource {
+const logicalName = ({ name, install }: Plan, object: KubeObject) => `${name}-${stableId(install, object)}`;
+
+function childrenAwaited(plan: Plan, object: KubeObject, resource: KubeResource) {
+  const children = childrenOf(object, plan.readiness);
+  if (children.length === 0) return [];
+  const { parent, late } = plan;
+  const provider = parent.getProvider(tokenOf(object));
+  const options = defined({ parent, provider, customTimeouts: plan.options.customTimeouts });
+  return [awaitChildren({ name: logicalName(plan, object), object, resource, late, options }, children)];
+}
+
+function registerOnce(plan: Plan, set: ObjectSet, object: KubeObject, before: readonly Dependency[]): KubeResource {
   const earlier = plan.cluster.objects.get(identityOf(object));
   if (!earlier) {
     const resource = create(plan, set, tokenOf(object), object, before);
@@ -97,16 +125,14 @@ function registerOnce(plan: Plan, set: ObjectSet, object: KubeObject, before: re
   return create(plan, set, `${tokenOf(object)}Patch`, patch, [earlier.resource]);
 }
 
-function create(plan: Plan, set: ObjectSet, token: string, object: KubeObject, before: readonly KubeResource[]) {
-  const { name, parent, install, cluster, options } = plan;
+function create(plan: Plan, set: ObjectSet, token: string, object: KubeObject, before: readonly Dependency[]) {
+  const { parent, cluster, options } = plan;
   const group = groupOf(object.apiVersion);
   const elsewhere = cluster.kinds.get(`${group}/${object.kind}`);
   const kind = set.customKind(group, object.kind) ?? elsewhere?.kind;
-  const homes = [
-    `/Namespace/${object.metadata.namespace}`,
-    `${kinds.CustomResourceDefinition.group}/CustomResourceDefinition/${kind?.plural}.${group}`,
-  ].flatMap((identity) => cluster.objects.get(identity)?.resource ?? []);
-  const dependsOn = unique([...before, ...homes, ...(elsewhere?.ready ?? [])]);
+  const namespace = cluster.objects.get(`/Namespace/${object.metadata.namespace}`)?.resource ?? [];
+  const homes = [namespace, crdIn(cluster, `${kind?.plural}.${group}`)].flat();
+  const dependsOn = unique([...before, ...homes, ...(elsewhere?.ready ?? [])]) as pulumi.Input<pulumi.Resource>[];
   const retained = isRetained(object);
   const own: pulumi.CustomResourceOptions = defined({
     parent,
@@ -121,5 +147,5 @@ function create(plan: Plan, set: ObjectSet, token: string, object: KubeObject, b
   });
   const inputs = inputsOf(withProviderAnnotations(object, set, plan.readiness), plan.late);
   const all = { ...own, dependsOn: pulumi.mergeOptions({ dependsOn }, { dependsOn: options.dependsOn }).dependsOn };
-  return new KubeResource(token, `${name}-${stableId(install, object)}`, inputs, all);
+  return new KubeResource(token, logicalName(plan, object), inputs, all);
 }
