@@ -123,3 +123,5 @@ export function isKind(object: { readonly apiVersion: string; readonly kind: str
 
 export const isBinding = (object: Parameters<typeof isKind>[0]): boolean =>
   isKind(object, kinds.RoleBinding) || isKind(object, kinds.ClusterRoleBinding);
+
+export const isCrd = (object: Parameters<typeof isKind>[0]): boolean => isKind(object, kinds.CustomResourceDefinition);

@@ -1,6 +1,6 @@
 import { runRules } from '../checks/run';
 import { operatorFrom, type OperatorFunction } from '../install/install';
-import { isKind, kinds } from '../manifests/kinds';
+import { isCrd } from '../manifests/kinds';
 import { identityOf, manifest, type KubeObject, type Manifest } from '../manifests/object';
 import { ObjectSet } from '../manifests/object-set';
 import { dnsLabel } from '../manifests/syntax';
@@ -64,8 +64,6 @@ const objectsShape: shape.Shape<readonly KubeObject[]> = (value, place) =>
   typeof value === 'string'
     ? place.report('got text. Read the file first, as in `fromManifests(loadManifests(path))`.')
     : shape.list(manifest, 'Pass the objects of a release, as loadManifests gives them.')(value, place);
-
-const isCrd = (object: KubeObject) => isKind(object, kinds.CustomResourceDefinition);
 
 /** Makes an operator of anybody's release, so that settings and targets work on it as on a defined one. */
 export function fromManifests(objects: readonly Manifest[], options: ReleaseOptions = {}): OperatorFunction {

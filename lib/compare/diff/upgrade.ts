@@ -2,7 +2,7 @@ import type { ClusterRole } from 'kubernetes-types/rbac/v1';
 import { ownerships } from '../../checks/owns';
 import type { Finding } from '../../checks/rule';
 import { waivers, waives } from '../../checks/waiver';
-import { isBinding, isKind, kinds } from '../../manifests/kinds';
+import { isBinding, isCrd, isKind, kinds } from '../../manifests/kinds';
 import { groupOf, identityOf, typed, type KubeObject, type Manifest } from '../../manifests/object';
 import { sameNamespace } from '../../manifests/object-set';
 import * as shape from '../../values/shape';
@@ -28,7 +28,6 @@ const WORDING: Wording = {
   secret: 'changes (both values are hidden)',
 };
 
-const isCrd = (object: KubeObject) => isKind(object, kinds.CustomResourceDefinition);
 const isRole = (object: KubeObject) => isKind(object, kinds.Role) || isKind(object, kinds.ClusterRole);
 
 /** An object in another namespace is a new one. One that names its namespace on one side only is taken to stay. */

@@ -66,7 +66,7 @@ export const portalIntent: Intent = {
   controllers: [
     { reconciles: { kind: own.APIProduct, verbs: EVERYTHING } },
     { reconciles: { kind: own.APIKey, verbs: READ } },
-    { reconciles: { kind: own.APIKeyRequest, verbs: EVERYTHING }, owns: deleted(own.APIKeyApproval) },
+    { reconciles: { kind: own.APIKeyRequest, verbs: EVERYTHING }, owns: [{ child: own.APIKeyApproval, adopts: true }] },
     { reconciles: own.APIKeyApproval },
   ],
   manages: [{ kind: kinds.Secret, verbs: [...READ, 'create', 'delete'] }],
