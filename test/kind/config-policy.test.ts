@@ -1,5 +1,5 @@
 import { defineCrd, defineOperator, kinds, render } from 'operator-constructs';
-import { configPolicy, configurationPolicy } from 'operator-constructs/config-policy';
+import { configPolicy, configurationPolicy, template } from 'operator-constructs/config-policy';
 import { cluster } from '../support/kind';
 import { get, rendered, templateOf } from '../support/objects';
 
@@ -168,7 +168,27 @@ describe('the controller', () => {
     controllers: [{ reconciles: Gadget, owns: [kinds.Deployment], watches: [kinds.Secret] }],
   })({ namespace: 'policy-gadgets', replicas: 0 });
   const enforced = configurationPolicy({ name: 'gadgets', remediationAction: 'enforce', objects: gadgets });
-  const install = configPolicy({ namespace: home, policies: [enforced], replicas: 0 });
+  const viewers = (name, subjects) => ({
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'RoleBinding',
+    metadata: { name, namespace: home },
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
+    subjects,
+  });
+  const computed = configurationPolicy({
+    name: 'viewers',
+    remediationAction: 'enforce',
+    templates: [
+      { complianceType: 'mustonlyhave', objectDefinition: viewers(template('{{ .ObjectNamespace }}-view'), []) },
+    ],
+  });
+  const install = configPolicy({
+    namespace: home,
+    policies: [enforced],
+    otherPolicies: [computed],
+    targets: { viewers: [{ kind: kinds.RoleBinding, in: [home] }] },
+    replicas: 0,
+  });
 
   beforeAll(async () => {
     cluster.createNamespace(home);
@@ -194,6 +214,14 @@ describe('the controller', () => {
       const { live, updated } = await compare(definition, AS_CONTROLLER);
       expect(updated).toEqual(live);
     }
+  });
+
+  test('can make a binding whose name a template computes, and finds no drift in its empty subjects', async () => {
+    const [definition] = definitionsOf(computed);
+    const resolved = { ...definition, metadata: { ...definition.metadata, name: `${home}-view` } };
+    send(['create', AS_CONTROLLER], resolved);
+    const { live, updated } = await compare(resolved, AS_CONTROLLER);
+    expect(updated).toEqual(live);
   });
 
   test('cannot hand out a role that no policy binds', () => {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { defineCrd } from 'operator-constructs';
 import { configurationPolicy, fromSecret, template } from 'operator-constructs/config-policy';
+import { openFeature } from 'operator-constructs/openfeature';
 import widgets from '../../examples/widgets/operator';
 import { get, rendered, warningsOf } from '../support/objects';
 
@@ -163,6 +164,25 @@ describe('templates', () => {
   });
 });
 
+describe("a binding's subjects", () => {
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' };
+  const binding = (more) => object('RoleBinding', { roleRef, ...more }, 'rbac.authorization.k8s.io/v1');
+
+  test("are left alone if it states none, as with those that OpenFeature's operator appends", () => {
+    const entries = entriesOf(policy({ objects: openFeature({}), remediationAction: 'enforce' }));
+    const open = entries.filter(({ objectDefinition }) => objectDefinition.roleRef && !objectDefinition.subjects);
+    expect(open.map(({ complianceType }) => complianceType)).toEqual(['musthave']);
+    const exact = policy({ objects: [binding({})], complianceType: 'mustonlyhave' });
+    expect(warningsOf([exact])).toMatchObject([{ rule: 'policy-resets-omitted' }]);
+  });
+
+  test('are kept empty if it states an empty list', () => {
+    const made = policy({ objects: [binding({ subjects: [] })] });
+    expect(entriesOf(made)).toMatchObject([{ complianceType: 'mustonlyhave', objectDefinition: { subjects: [] } }]);
+    expect(warningsOf([made])).toEqual([]);
+  });
+});
+
 describe('Secrets', () => {
   const HOLDS = 'operator-constructs/holds-secret-values';
 
@@ -172,6 +192,50 @@ describe('Secrets', () => {
     expect(entriesOf(made)[0].recordDiff).toBe('None');
     expect(warningsOf([made])).toMatchObject([{ rule: 'policy-holds-secret' }]);
     expect(JSON.stringify(warningsOf([made]))).not.toMatch(new RegExp(`hunter2|${base64('hunter2')}`));
+  });
+
+  test('so does a policy that wraps such a policy, but not one whose inner policy copies its values', () => {
+    const around = (password) =>
+      policy({ name: 'outer', objects: [policy({ objects: [object('Secret', { stringData: { password } })] })] });
+    expect(around('hunter2').metadata.annotations).toEqual({ [HOLDS]: 'true' });
+    expect(entriesOf(around('hunter2'))[0].recordDiff).toBe('None');
+    expect(warningsOf([around('hunter2')])).toMatchObject([
+      { rule: 'policy-holds-secret', path: expect.stringMatching(/objectDefinition.*objectDefinition.data$/) },
+    ]);
+    expect(warningsOf([around(fromSecret(source))])).toEqual([]);
+  });
+
+  const raw = (body, kind = 'Secret', more = '') =>
+    `- complianceType: musthave\n${more}  objectDefinition:\n    apiVersion: v1\n    kind: ${kind}\n    ${body}\n`;
+  const COPIED = '{{ fromSecret "a" "b" "c" }}';
+
+  test.each([
+    ['a block', raw('stringData:\n      password: hunter2'), true],
+    ['a flow map', raw('data: { password: aHVudGVyMg== }'), true],
+    [
+      'one line',
+      '- { complianceType: musthave, objectDefinition: { kind: Secret, stringData: { a: hunter2 } } }',
+      true,
+    ],
+    ['a value after a copied one', raw(`data:\n      a: '${COPIED}'\n{{ if true }}\n      b: aA==\n{{ end }}`), true],
+    ['a literal block', raw('stringData:\n      key: |\n        hunter2'), true],
+    ['only copied values', raw(`data:\n      a: '${COPIED}'\n      b: |\n        ${COPIED}\n    type: Opaque`), false],
+    ['a copied map', raw(`data: '{{ copySecretData "a" "b" }}'`), false],
+    ['an encrypted value', raw('data: { a: "$ocm_encrypted:YQ==" }'), false],
+    ['a ConfigMap beside a Secret without data', raw('type: Opaque') + raw('data: { a: b }', 'ConfigMap'), false],
+  ])('raw templates are judged too: %s', (_what, rawTemplates, holds) => {
+    const made = policy({ rawTemplates });
+    expect(made.metadata.annotations).toEqual(holds ? { [HOLDS]: 'true' } : undefined);
+    expect(warningsOf([made]).map(({ rule }) => rule)).toEqual(holds ? ['policy-holds-secret'] : []);
+  });
+
+  test("raw templates may not record a Secret's diff, but that of an object which only names one", () => {
+    const printed = '  recordDiff: InStatus\n';
+    expect(() => policy({ rawTemplates: raw(`data: { a: '${COPIED}' }`, 'Secret', printed) })).toThrow(
+      '[policy-prints-secret]',
+    );
+    const others = raw('spec: { ref: { kind: Secret, name: a } }', 'Thing', printed) + raw('data: {}');
+    expect(warningsOf([policy({ rawTemplates: others })])).toEqual([]);
   });
 
   test.each(['data', 'stringData'])('a value copied into %s is not held, and not encoded twice', (field) => {

@@ -237,6 +237,67 @@ describe('derived rights', () => {
     expect(errorOf(configPolicy({ policies, targets: { q: [] } }))).toContain('targets.q: is no policy here');
   });
 
+  describe('for stated targets', () => {
+    const computed = (kind, body, apiVersion?, more?) => ({
+      complianceType: 'musthave',
+      objectDefinition: object(
+        kind,
+        { metadata: { namespace: 'shop', name: template('{{ "a" }}') }, ...body },
+        apiVersion,
+      ),
+      ...more,
+    });
+    const binding = computed('RoleBinding', { roleRef }, 'rbac.authorization.k8s.io/v1');
+    const stating = (props, ...stated) => ({
+      policies: [policy({ ...enforce, ...props })],
+      targets: { p: stated.map((each) => ({ in: ['shop'], ...each })) },
+    });
+    const configMaps = { kind: kinds.ConfigMap, names: ['a'] };
+    const bindings = { kind: kinds.RoleBinding };
+    const owned = { metadata: { namespace: 'shop', name: template('{{ "a" }}'), ownerReferences } };
+
+    test.each([
+      ['the bound role', { templates: [binding] }, bindings, 'bind roles named reader in shop'],
+      [
+        'recreating',
+        { templates: [computed('ConfigMap', {}, 'v1', { recreateOption: 'Always' })] },
+        configMaps,
+        `delete ${A}`,
+      ],
+      ['recreating in raw text', { rawTemplates: '- recreateOption: IfRequired' }, configMaps, `delete ${A}`],
+      [
+        'the owner',
+        { templates: [computed('ConfigMap', owned)] },
+        configMaps,
+        'update deployments/finalizers named web in shop',
+      ],
+    ])('include what the policy still shows: %s', (_what, props, target, right) => {
+      expect(gained(stating(props, target))).toContain(right);
+    });
+
+    test('give no delete for the recreation of another kind, or for `None`', () => {
+      const templates = [computed('ConfigMap', {}), computed('Service', {}, 'v1', { recreateOption: 'Always' })];
+      expect(gained(stating({ templates }, configMaps, { kind: kinds.Service }))).not.toContain(`delete ${A}`);
+      expect(gained(stating({ rawTemplates: '- recreateOption: None' }, configMaps))).toEqual(ENFORCED.toSorted());
+    });
+
+    test('ask for the roles that raw bindings name, unless further rules may cover them', () => {
+      const raw = { rawTemplates: '- {}' };
+      expect(errorOf(configPolicy(stating(raw, bindings)))).toMatch(/has 1 problem:\n.*which role.*`use: 'bind'`/);
+      const reader = { kind: kinds.Role, names: ['reader'], use: 'bind' };
+      expect(gained(stating(raw, bindings, reader))).toContain('bind roles named reader in shop');
+      const rules = [{ apiGroups: [roleRef.apiGroup], resources: ['clusterroles'], verbs: ['bind'] }];
+      expect(gained({ ...stating(raw, bindings), rules })).toContain('bind clusterroles');
+    });
+
+    test.each([
+      ['kind', computed('Service', {}), "which Service that is, with `use: 'musthave'`"],
+      ['use', computed('ConfigMap', {}, 'v1', { complianceType: 'mustnothave' }), "`use: 'mustnothave'`"],
+    ])('are still asked for if the stated %s does not fit a template', (_what, each, asked) => {
+      expect(errorOf(configPolicy(stating({ templates: [each] }, configMaps)))).toContain(asked);
+    });
+  });
+
   test('need the plural of a custom kind, from `kinds` or a wrapped CRD', () => {
     const mouse = object('Mouse', {}, 'example.com/v1');
     const crd = defineCrd({ group: 'example.com', kind: 'Mouse', plural: 'mice' });

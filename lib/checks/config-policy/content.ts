@@ -1,9 +1,10 @@
 import { kinds } from '../../manifests/kinds';
 import { LITERAL_BRACES, lookupsIn } from '../../schemas/config-policy/go-template';
-import { plainSecretsIn, targets } from '../../schemas/config-policy/policy';
+import { targets } from '../../schemas/config-policy/policy';
+import { plainSecretsIn, plainSecretsOf, secretsSpeltIn } from '../../schemas/config-policy/secrets';
 import { findStrings } from '../../values/json';
 import type { Rule } from '../rule';
-import { templatesIn } from './subjects';
+import { policiesIn, templatesIn } from './subjects';
 
 // The text in a definition: templates and secrets. Neither is ever quoted, as a template may be a misread password.
 
@@ -47,16 +48,16 @@ export const holdsSecret: Rule = {
   level: 'warning',
   fix: 'Keep the value in a Secret of its own and copy it with fromSecret, or guard the policy and its files like a Secret and waive this.',
   *check(set) {
-    for (const { template, hit } of templatesIn(set)) {
-      for (const field of plainSecretsIn(template)) {
-        yield hit(
-          `objectDefinition.${field}`,
-          "holds a Secret's values, which anyone who may read the policy can read",
-        );
-      }
+    const message = "holds a Secret's values, which anyone who may read the policy can read";
+    for (const policy of policiesIn(set)) {
+      for (const path of plainSecretsOf(policy)) yield { object: policy.object, path, message };
     }
   },
 };
+
+const printing = (recordDiff: string) =>
+  `${recordDiff}, which writes a Secret's values unmasked into ` +
+  (recordDiff === 'Log' ? "the controller's log" : "the policy's status");
 
 export const printsSecret: Rule = {
   id: 'policy-prints-secret',
@@ -69,9 +70,14 @@ export const printsSecret: Rule = {
       const readsSecret = lookupsIn(template.actions).some(
         (it) => it.target?.[1] === 'Secret' || it.function.includes('Secret'),
       );
-      if (!readsSecret && !targets(template, kinds.Secret)) continue;
-      const where = recordDiff === 'Log' ? "the controller's log" : "the policy's status";
-      yield hit('recordDiff', `is ${recordDiff}, which writes a Secret's values unmasked into ${where}`);
+      if (!readsSecret && !targets(template, kinds.Secret) && plainSecretsIn(template).length === 0) continue;
+      yield hit('recordDiff', `is ${printing(recordDiff)}`);
+    }
+    for (const { object, raw = '' } of policiesIn(set)) {
+      const [, recordDiff] =
+        /^[^#\n]*\brecordDiff["']? *: *["']?(InStatus|Log)/m.exec(secretsSpeltIn(raw).join('\n')) ?? [];
+      const path = 'spec.object-templates-raw';
+      if (recordDiff) yield { object, path, message: `sets recordDiff to ${printing(recordDiff)}` };
     }
   },
 };

@@ -3,6 +3,7 @@ import { kinds, type Install, type KubeObject, type RenderOptions } from '../..'
 import * as core from '../../authoring';
 import { defined, fields, shape, syntax, type JsonMap, type Place } from '../../authoring';
 import * as model from '../../schemas/config-policy/policy';
+import { plainSecretsIn, plainSecretsOf } from '../../schemas/config-policy/secrets';
 import { definitionOf } from './definition';
 import type { ConfigurationPolicyProps } from './props';
 import { storedForm } from './stored-form';
@@ -81,7 +82,9 @@ function comparisonFor(given: KubeObject): Pattern['complianceType'] {
 }
 
 function wholePattern(given: KubeObject, props: Props): Pattern {
-  const stored = storedForm(given);
+  const stored = { ...storedForm(given) };
+  // The server omits an empty list, but without one a binding's subjects would be left to others.
+  if (given.roleRef && Array.isArray(given.subjects) && props.complianceType !== 'musthave') stored.subjects ??= [];
   const complianceType = props.complianceType ?? comparisonFor(stored);
   const needsType = complianceType === 'mustonlyhave' && model.targets(stored, kinds.Secret) && !stored.type;
   const objectDefinition = needsType ? { ...stored, type: 'Opaque' } : stored;
@@ -128,15 +131,19 @@ function build(props: Props, place: Place, options?: RenderOptions): KubeObject 
   const { name, namespace, labels, annotations, rawTemplates, ...rest } = props;
   const { objects: _objects, templates: _templates, complianceType: _type, recreateOption: _option, ...passed } = rest;
   checkCombination(props, place);
-  const entries = [...patternsOf(props, place, options)].map(([{ objectDefinition, ...entry }, at]) =>
-    defined({
+  const disabled = model.disablesTemplates(annotations);
+  const entries = [...patternsOf(props, place, options)].map(([{ objectDefinition: given, ...entry }, at], index) => {
+    const objectDefinition = definitionOf(given, disabled, at);
+    const template = model.templateOf({ objectDefinition }, index, disabled);
+    const isSecret = model.targets(template, kinds.Secret) || plainSecretsIn(template).length > 0;
+    return defined({
       ...entry,
       metadataComplianceType:
         entry.metadataComplianceType ?? (entry.complianceType === 'mustonlyhave' ? 'musthave' : undefined),
-      recordDiff: entry.recordDiff ?? (model.targets(objectDefinition, kinds.Secret) ? 'None' : undefined),
-      objectDefinition: definitionOf(objectDefinition, model.disablesTemplates(annotations), at),
-    }),
-  );
+      recordDiff: entry.recordDiff ?? (isSecret ? 'None' : undefined),
+      objectDefinition,
+    });
+  });
   const spec = {
     remediationAction: 'inform',
     ...passed,
@@ -144,7 +151,7 @@ function build(props: Props, place: Place, options?: RenderOptions): KubeObject 
   };
   const metadata = { name, namespace, labels, annotations };
   const policy = core.makeObject('policy.open-cluster-management.io/v1', 'ConfigurationPolicy', metadata, { spec });
-  const holdsSecrets = model.readPolicy(policy).templates.some((each) => model.plainSecretsIn(each).length > 0);
+  const holdsSecrets = plainSecretsOf(model.readPolicy(policy)).length > 0;
   return holdsSecrets ? core.withMetadata(policy, {}, { 'operator-constructs/holds-secret-values': 'true' }) : policy;
 }
 

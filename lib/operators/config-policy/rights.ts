@@ -10,7 +10,7 @@ import {
   unique,
   type Place,
 } from '../../authoring';
-import { demandsOf, keeping, reading, type Call, type Demand } from '../../schemas/config-policy/calls';
+import { demandsOf, demandsOfStated, type Call, type Demand, type Use } from '../../schemas/config-policy/calls';
 import { policyKinds, readPolicy, targets, type Policy } from '../../schemas/config-policy/policy';
 import type { Given } from './settings';
 import type { Served } from './watch';
@@ -33,16 +33,25 @@ function kindFinder(given: Given, policies: readonly Policy[]) {
   return ({ group, kind }: Call) => table.get(`${group}/${kind}`) ?? knownKind(group, kind);
 }
 
-function statedDemands(given: Given, policy: Policy): Demand[] | undefined {
-  return own(given.targets, policy.object.metadata.name)?.map(({ kind: { group, kind }, in: reach, names, use }) => {
-    const all = (reach === 'cluster' ? [undefined] : reach).flatMap((namespace) =>
-      (names ?? [undefined]).map((name) => ({ group, kind, namespace, name })),
-    );
-    return {
-      path: 'spec',
-      calls: all.flatMap((it) => (use === 'read' ? reading(it) : keeping(it, use ?? 'musthave', policy))),
-    };
-  });
+type Stated = NonNullable<Given['targets']>[string];
+
+const statedDemands = (stated: Stated, policy: Policy): Demand[] =>
+  stated.flatMap(({ kind: { group, kind }, in: reach, names, use = 'musthave' }) =>
+    (reach === 'cluster' ? [undefined] : reach).flatMap((namespace) =>
+      (names ?? [undefined]).flatMap((name) => demandsOfStated(policy, { group, kind, namespace, name }, use)),
+    ),
+  );
+
+/** What is still to be said of a policy, if `stated` does not answer this demand. */
+function question({ about }: Extract<Demand, { unknown: string }>, stated: Stated | undefined, given: Given) {
+  if (!stated && about?.use !== 'bind') return 'what it is about';
+  // Further rules may be the answer, in ways that cannot be judged here.
+  if (!about || (stated && given.rules?.length)) return undefined;
+  const serves = (use: Use = 'musthave') =>
+    about.use === 'read' ? use !== 'bind' : about.use === (use === 'mustonlyhave' ? 'musthave' : use);
+  const isSubject = ({ group, kind }: Kind) => !about.kind || (about.kind === kind && about.group === group);
+  if (stated?.some(({ kind, use }) => isSubject(kind) && serves(use))) return undefined;
+  return `which ${about.kind ?? 'role'} that is, with \`use: '${about.use}'\`,`;
 }
 
 function unknownKind({ group, kind }: Call): string {
@@ -83,15 +92,17 @@ export function rulesFor(served: readonly Served[], given: Given, place: Place):
 
   return served.flatMap(({ object, place: at }) => {
     const policy = readPolicy(object);
-    const stated = statedDemands(given, policy);
+    const { name } = object.metadata;
+    const stated = own(given.targets, name);
     const derived = isKind(object, policyKinds.OperatorPolicy) ? [THROUGH_OLM] : demandsOf(policy);
-    return [...derived, ...(stated ?? [])].flatMap((demand) => {
-      const ask = (message: string) => at.report(`${demand.path} of "${object.metadata.name}" ${message}`);
+    return [...derived, ...statedDemands(stated ?? [], policy)].flatMap((demand) => {
+      const ask = (message: string) => at.report(`${demand.path} of "${name}" ${message}`);
       if ('calls' in demand) return demand.calls.flatMap((call) => ruleFor(call, ask) ?? []);
-      if (!stated) {
+      const open = question(demand, stated, given);
+      if (open) {
         ask(
           `needs rights that cannot be derived, since ${demand.unknown}. ` +
-            `Say what it is about in \`targets["${object.metadata.name}"]\`, or choose \`clusterAdmin: true\`.`,
+            `Say ${open} in \`targets["${name}"]\`, or choose \`clusterAdmin: true\`.`,
         );
       }
       return [];

@@ -14,10 +14,11 @@ export interface PolicyTarget {
    */
   readonly names?: readonly string[];
   /**
-   * What the policy demands of them, or `'read'` if it only looks them up or searches them.
+   * What the policy demands of them, `'read'` if it only looks them up or searches them, or `'bind'` for roles that
+   * its bindings name.
    * @default 'musthave'
    */
-  readonly use?: 'musthave' | 'mustonlyhave' | 'mustnothave' | 'read';
+  readonly use?: 'musthave' | 'mustonlyhave' | 'mustnothave' | 'read' | 'bind';
 }
 
 /** The settings of `configPolicy`. Its one component is `controller`. */
@@ -85,7 +86,7 @@ const reach: shape.Shape<readonly string[] | 'cluster'> = (value, place) =>
 const target = shape.object(
   {
     names: shape.list(shape.text(), 'That never means "everything". List a name, or omit it for all.'),
-    use: shape.oneOf('musthave', 'mustonlyhave', 'mustnothave', 'read'),
+    use: shape.oneOf('musthave', 'mustonlyhave', 'mustnothave', 'read', 'bind'),
   },
   { kind: kindRef, in: reach },
 );

@@ -57,7 +57,7 @@ export const isOn = (value: unknown): boolean => !['', 'None'].includes(textAt(v
 export const targets = ({ apiVersion, kind }: { apiVersion?: unknown; kind?: unknown }, ...any: Kind[]): boolean =>
   any.some((each) => isKind({ apiVersion: textAt(apiVersion), kind: textAt(kind) }, each));
 
-function templateOf(entry: JsonMap, index: number, disabled: boolean): Template {
+export function templateOf(entry: JsonMap, index: number, disabled: boolean): Template {
   const definition = mapAt(entry.objectDefinition);
   const metadata = mapAt(definition.metadata);
   const templated: string[] = [];
@@ -98,22 +98,13 @@ export const readPolicy = memoize((object: KubeObject): Policy => {
   };
 });
 
-/** The paths of a Secret's values that stand in the definition itself, instead of being looked up or encrypted. */
-export function plainSecretsIn({ definition, templated }: Template): string[] {
-  if (!targets(definition, kinds.Secret)) return [];
-  const computed = new Set(templated);
-  const plain = (value: unknown) => !!value && !computed.has(textAt(value));
-  // The whole map may be one template, or one late value.
-  const valuesIn = (field: unknown) => (isMap(field) ? Object.values(field) : [field]);
-  return ['data', 'stringData'].filter((field) => valuesIn(definition[field]).some(plain));
-}
-
 /** The field of a whole manifest that is left to another writer, and that `mustonlyhave` would reset. */
 export function leftToOthers(definition: JsonMap): string | undefined {
   const spec = mapAt(definition.spec);
   const lacksCa = (holder: JsonMap) => isMap(holder.clientConfig) && !holder.clientConfig.caBundle;
   if (targets(definition, kinds.Deployment, kinds.StatefulSet) && spec.replicas === undefined) return 'spec.replicas';
   if (targets(definition, kinds.ClusterRole) && definition.aggregationRule) return 'rules';
+  if (targets(definition, kinds.RoleBinding, kinds.ClusterRoleBinding) && !definition.subjects) return 'subjects';
   if (targets(definition, kinds.Secret) && !definition.type) return 'type';
   const webhooks = groupOf(textAt(definition.apiVersion)) === kinds.MutatingWebhookConfiguration.group;
   if (webhooks && mapsAt(definition.webhooks).some(lacksCa)) return 'webhooks[].clientConfig.caBundle';
