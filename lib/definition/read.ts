@@ -131,6 +131,7 @@ export const readiness = shape.list(
       condition: text,
       status: shape.object({}, { field: text, equals: text }),
       generationField: text,
+      single: shape.boolean,
       children: shape.list(shape.object({}, { kind: kindRef, name: text, condition: text })),
     },
     { kind: kindRef },

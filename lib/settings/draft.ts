@@ -50,7 +50,16 @@ export interface Readiness {
   readonly generationField?: string;
   /** Objects that the operator makes in the resource's namespace, each with a condition that must be `True`. */
   readonly children?: readonly { readonly kind: Kind; readonly name: string; readonly condition: string }[];
+  /**
+   * Whether the operator serves only one in a cluster. One that is moved or renamed is then deleted first.
+   * @default false
+   */
+  readonly single?: boolean;
 }
+
+/** Whether the object's successor can become ready only once it is gone. */
+export const isSingle = (object: KubeObject, rules: readonly Readiness[]): boolean =>
+  rules.some(({ kind, single }) => single && isKind(object, kind));
 
 /** An object that the operator makes, and the condition that it must reach. */
 export interface Child {

@@ -8,6 +8,7 @@ import { isKind, kinds } from '../manifests/kinds';
 import { idOf, referenceTo, type KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
+import { isSingle } from '../settings/draft';
 import { groupBy, unique, type TextMap } from '../values/json';
 import { ProblemsError } from '../values/problem';
 import { asStream, liveVersions, servedKinds, type Kubectl } from './kubectl';
@@ -119,6 +120,8 @@ export async function apply(client: Kubectl, given: Installable, options: ApplyO
   const steps = groupBy(set.all, (object) => stepOf(object, set));
   for (const step of Object.values(Step)) {
     const objects = steps.get(step) ?? [];
+    const isInTheWay = (object: KubeObject) => isSingle(object, readiness);
+    if (replaces && objects.some(isInTheWay)) await prune(client, waiter, installsIn(replaces), set, isInTheWay);
     await send(client, waiter, objects, serverSide);
     if (step === Step.definitions) {
       await establish(client, waiter, unique([...prerequisites, ...set.of(kinds.CustomResourceDefinition)]));

@@ -34,15 +34,24 @@ async function drain(client: Kubectl, waiter: Waiter, drained: readonly Kind[]) 
   );
 }
 
-/** Removes the installs' objects, last step first. With a `successor`, the operator stays, and so does what that holds. */
-export async function prune(client: Kubectl, waiter: Waiter, installs: readonly Install[], successor?: ObjectSet) {
+/**
+ * Removes the installs' objects, or `only` some, last step first. With a `successor`, the operator stays, and so does
+ * what that holds.
+ */
+export async function prune(
+  client: Kubectl,
+  waiter: Waiter,
+  installs: readonly Install[],
+  successor?: ObjectSet,
+  only = (_object: KubeObject) => true,
+) {
   const { set } = combine(installs);
   const readiness = installs.flatMap((install) => install.readiness);
   const kept = new Set(successor?.all.map(identityOf));
   const serves = servedKinds(client);
   const mayGo = (object: KubeObject) =>
     !isRetained(object) && !kept.has(identityOf(object)) && serves(groupOf(object.apiVersion), object.kind);
-  const steps = groupBy(set.all.filter(mayGo).reverse(), (object) => stepOf(object, set));
+  const steps = groupBy(set.all.filter(only).filter(mayGo).reverse(), (object) => stepOf(object, set));
   for (const step of Object.values(Step).reverse()) {
     const objects = steps.get(step) ?? [];
     const children = objects.flatMap((object) => childrenOf(object, readiness)).map(({ object }) => object);

@@ -201,6 +201,18 @@ test('the server accepts a typed resource with every field', () => {
   expect(JSON.parse(stdout).spec).toEqual(spec);
 });
 
+test('a renamed resource is removed before its successor is waited for, since only the oldest is served', async () => {
+  const names = () => cluster.get('kuadrants', '-n', namespace).map(({ metadata }) => metadata.name);
+  const renamed = kuadrant({ namespace, crds, replicas: 0, resource: { name: 'renamed' } });
+  const upgrade = cluster.apply(renamed, { serverSide: false, replaces: install, timeoutSeconds: 10 });
+  await expect(upgrade).rejects.toThrow(`Kuadrant/${namespace}/renamed: status.observedGeneration is not set`);
+  expect(names()).toEqual(['renamed']);
+
+  await cluster.apply(install, { serverSide: false, replaces: renamed, wait: false });
+  expect(names()).toEqual(['kuadrant']);
+  expect(create(custom('Authorino', 'authorino', SPECS.Authorino)).ok).toBe(true);
+});
+
 test('the operators stay until the resource, its children and the last DNSRecord are gone', async () => {
   const left = (type) => cluster.get(type, '-n', namespace).map(({ metadata }) => metadata.name);
   expect(create(custom('DNSRecord', 'published', SPECS.DNSRecord)).ok).toBe(true);

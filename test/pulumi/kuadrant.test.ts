@@ -21,12 +21,16 @@ const marker = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'after',
 
 let spec = {};
 let timeout = '10s';
+let readiness;
 let stack;
 
 const install = (more = {}) => kuadrant({ namespace, crds: 'existing', replicas: 0, resource: { spec }, ...more });
 
 function program() {
-  const operator = new Operator('gateway', install(), { customTimeouts: { create: timeout, update: timeout } });
+  const operator = new Operator('gateway', install(), {
+    customTimeouts: { create: timeout, update: timeout },
+    readiness,
+  });
   new Resources('later', [marker], { dependsOn: operator });
 }
 
@@ -142,6 +146,14 @@ test('a child that is gone is not made anew by an update, and one that the opera
   expect(isAwaited('limitador')).toBeTruthy();
 });
 
+test('the wait can be turned off and on again, although the children keep what the patches wrote', async () => {
+  readiness = [{ ...install().readiness[0], children: [] }];
+  expect(changesOf(await stack.up())).toEqual({ delete: 4 });
+  readiness = undefined;
+  expect(changesOf(await stack.up())).toEqual({ create: 4 });
+  expect(restoring(get('limitador'))).toMatchObject({ ok: true });
+});
+
 test("destroy keeps the operators until Authorino's finalizer is released", async () => {
   const deployments = () => cluster.get('deployments', '-n', namespace);
   const destroyed = stack.destroy();
@@ -151,6 +163,52 @@ test("destroy keeps the operators until Authorino's finalizer is released", asyn
   patch('authorino', { metadata: { finalizers: [] } });
   await destroyed;
   expect([deployments(), get('kuadrant'), get('authorino'), get('limitador')]).toEqual([[], null, null, null]);
+});
+
+test('a renamed resource goes before its successor comes, and one under its usual logical name is kept', async () => {
+  const resources = () => cluster.get('kuadrants', '-n', namespace).map(({ metadata }) => metadata);
+  let [name, single] = ['first', false];
+  const moving = await createStack('moving', () => {
+    const made = install({ resource: { name } });
+    const readiness = [{ kind: kuadrantKinds.Kuadrant, condition: 'Ready' }];
+    new Operator('gateway', { ...made, readiness: [{ ...made.readiness[0], single }] }, { readiness });
+  });
+  // As the operator does, this serves a resource only while there is no older one.
+  const upAndServe = () =>
+    Promise.all([
+      moving.up(),
+      cluster
+        .waitFor(
+          `only ${name} to be there`,
+          () =>
+            resources()
+              .map((each) => each.name)
+              .join() === name,
+          { timeoutSeconds: 30 },
+        )
+        .then(() =>
+          cluster.kubectl([
+            'patch',
+            'kuadrant',
+            name,
+            '-n',
+            namespace,
+            '--subresource=status',
+            '--type=merge',
+            '-p',
+            JSON.stringify({ status: READY }),
+          ]),
+        ),
+    ]);
+  await upAndServe();
+  const [{ uid }] = resources();
+  single = true;
+  expect(changesOf(await moving.up())).toEqual({});
+  expect(resources()).toMatchObject([{ uid }]);
+
+  name = 'second';
+  expect(changesOf((await upAndServe())[0])).toEqual({ replace: 1 });
+  await moving.destroy();
 });
 
 test('a child may be of a built-in kind, and the run waits for it though nothing depends on it', async () => {
@@ -171,6 +229,16 @@ test('a child may be of a built-in kind, and the run waits for it though nothing
   expect(live('deployment', 'made', namespace)).not.toBeNull();
 });
 
+test('a child that is a CRD cannot be patched, which the run says without failing', async () => {
+  const children = [{ kind: kinds.CustomResourceDefinition, name: 'things.made.test', condition: 'Established' }];
+  const readiness = [{ kind: kuadrantKinds.Kuadrant, children }];
+  const defining = await createStack('defining', () => {
+    new Resources('gateway', [kuadrantResource({ namespace })], { readiness });
+  });
+  expect((await defining.up()).stdout).toContain('Not waiting for CustomResourceDefinition/things.made.test');
+  await defining.destroy();
+});
+
 test('a provider that renders YAML writes no child', async () => {
   const dir = () => join(rendering.workspace.workDir, 'out');
   const rendering = await createStack('rendering', () => {
@@ -189,6 +257,6 @@ test('a provider without server-side apply cannot patch, and the run says what i
     new Resources('gateway', [kuadrantResource({ namespace })], { provider, readiness });
   });
   const { stdout } = await upWithClaim(1).result;
-  expect(stdout).toContain('Not waiting for Authorino/authorino and Limitador/limitador');
+  expect(stdout).toMatch(/Not waiting for Authorino\/authorino: .*enableServerSideApply/);
   await stack.destroy();
 });

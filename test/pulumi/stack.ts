@@ -3,7 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LocalWorkspace } from '@pulumi/pulumi/automation';
+import { grpcClientOptions } from '@pulumi/pulumi/runtime/settings';
 import { cluster } from '../support/kind';
+
+// The SDK never closes an inline program's connections. A later run that gets the port of a failed one would inherit its
+// broken connection, and the SDK would then report an empty program, whose resources the engine deletes.
+grpcClientOptions['grpc.use_local_subchannel_pool'] = 1;
 
 const dir = mkdtempSync(join(tmpdir(), 'pulumi-'));
 

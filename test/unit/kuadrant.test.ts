@@ -224,7 +224,7 @@ describe('the Kuadrant resource', () => {
       { kind: Limitador, name: 'limitador', condition: 'Ready' },
     ];
     expect(readiness).toEqual([
-      { kind: Kuadrant, condition: 'Ready', generationField: 'observedGeneration', children },
+      { kind: Kuadrant, condition: 'Ready', generationField: 'observedGeneration', single: true, children },
     ]);
     expect(drains).toEqual(expect.arrayContaining([Kuadrant, Authorino, DNSRecord]));
   });

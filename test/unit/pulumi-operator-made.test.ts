@@ -76,6 +76,32 @@ test('a resource that is applied apart has its children awaited if it is given t
   expect(patchesIn(run)).toHaveLength(4);
 });
 
+test('two components that share a resource share its patches, and both wait for them', async () => {
+  const { readiness } = install();
+  const run = await deployLive(() => {
+    const [, dependsOn] = ['a', 'b'].map(
+      (name) => new Resources(name, [kuadrantResource({ namespace: 'edge' })], { readiness }),
+    );
+    new k8s.core.v1.ConfigMap('later', { metadata: {} }, { dependsOn });
+  });
+  expect(patchesIn(run)).toHaveLength(4);
+  expect(run.finished.at(-1)).toBe('later');
+});
+
+test.each([
+  [{}, {}, undefined],
+  [{ name: 'main', namespace: 'edge' }, {}, [{ name: 'k-Kuadrant/edge/main' }]],
+  [{ name: 'main' }, { readiness: [] }, [{ name: 'k-Kuadrant/main' }]],
+])(
+  'the one Kuadrant resource %j keeps its logical name with %j, and goes before its successor',
+  async (resource, options, aliases) => {
+    const { find } = await deploy(() => new Operator('k', install({ resource }), options));
+    const { name, opts } = find('Kuadrant');
+    expect([name, opts.aliases, opts.deleteBeforeReplace]).toEqual(['k-Kuadrant/kuadrant', aliases, true]);
+    expect(find('Deployment', 'authorino-operator').opts.deleteBeforeReplace).toBeUndefined();
+  },
+);
+
 test.each([
   ['`readiness: []`', {}, { readiness: [] }],
   ['skipAwait', { 'pulumi.com/skipAwait': 'true' }, {}],

@@ -174,6 +174,7 @@ function define(given: tuning.Given, place: Place): Definition {
         kind: Kuadrant,
         condition: 'Ready',
         generationField: 'observedGeneration',
+        single: true,
         children: [
           { kind: Authorino, name: 'authorino', condition: 'Ready' },
           { kind: Limitador, name: 'limitador', condition: 'Ready' },

@@ -13,6 +13,8 @@ export class Cluster {
   readonly objects = new Map<string, { readonly object: KubeObject; readonly resource: KubeResource }>();
   /** Each custom kind, by `group/Kind`, with the resources that finish the install that defines it. */
   readonly kinds = new Map<string, { readonly kind: Kind; readonly ready: readonly Dependency[] }>();
+  /** For a custom resource, what waits for the objects that the operator makes for it. */
+  readonly waits = new Map<KubeResource, pulumi.Output<KubeResource[]>>();
 }
 
 const clusterOf = memoize((_key: object) => new Cluster());

@@ -15,7 +15,8 @@ import { suggest } from '../../values/problem';
 import { clusterFor } from './cluster';
 import { lostInTransit } from './inputs';
 import { lateValuesOf, validated } from './late-values';
-import { conflicts, nameClashes, register, type Registered } from './register';
+import { nameClashes } from './names';
+import { conflicts, register, type Registered } from './register';
 import type { KubeResource } from './resource';
 import { providerForRetained } from './take-over';
 
@@ -80,8 +81,10 @@ export abstract class InstallComponent extends pulumi.ComponentResource {
   protected override async initialize(): Promise<void> {
     // Pulumi calls this from its own constructor, before ours has run.
     await Promise.resolve();
+    // The patches of a shared resource are another component's children, so this waits until they are done.
+    const finished = this.#waits.map((wait) => wait.apply((all) => pulumi.all(all.map(({ urn }) => urn))));
     // Unlike `apply`, this also answers for a value that stays unknown. A failure is reported where it happened.
-    await Promise.allSettled(this.#waits.map((wait) => pulumi.isSecret(wait)));
+    await Promise.allSettled(finished.map((each) => pulumi.isSecret(each)));
   }
 
   /** The resource of this kind and name, and namespace if there are several. A Job goes by its name without the hash. */

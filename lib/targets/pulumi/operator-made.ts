@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as pulumi from '@pulumi/pulumi';
 import type { ObjectMeta } from 'kubernetes-types/meta/v1';
-import { shortId, type KubeObject, type Metadata } from '../../manifests/object';
+import { isCrd } from '../../manifests/kinds';
+import { shortId, type KubeObject } from '../../manifests/object';
 import type { Child } from '../../settings/draft';
+import type { TextMap } from '../../values/json';
 import { inputsOf } from './inputs';
 import type { LateValues } from './late-values';
 import { KubeResource, tokenOf } from './resource';
@@ -62,27 +64,40 @@ function untilItExists(hookName: string, { object, options }: Owner, child: Chil
 function patchesFor(owner: Owner, live: ObjectMeta, urn: string, child: Child): KubeResource {
   const { object, condition } = child;
   const hooks = { onError: [untilItExists(`${urn}-${shortId(object)}`, owner, child)] };
-  const patch = (role: string, metadata: Partial<Metadata>, more: pulumi.CustomResourceOptions) =>
-    new KubeResource(
+  const patch = (role: string, generateName: string, annotations: TextMap, more: pulumi.CustomResourceOptions) => {
+    // Force takes the fields from earlier patches, whose field managers outlive them.
+    const metadata = {
+      ...object.metadata,
+      generateName,
+      annotations: { ...annotations, 'pulumi.com/patchForce': 'true' },
+    };
+    return new KubeResource(
       `${tokenOf(object)}Patch`,
       `${owner.name}-${shortId(object)}-${role}`,
-      inputsOf({ ...object, metadata: { ...object.metadata, ...metadata } }, owner.late),
-      // Deleting a patch writes once more, which could create the object.
-      { ...owner.options, hooks, retainOnDelete: true, protect: false, ...more },
+      inputsOf({ ...object, metadata }, owner.late),
+      {
+        ...owner.options,
+        ...more,
+        hooks,
+        // Deleting a patch writes once more, which could create the object.
+        retainOnDelete: true,
+        protect: false,
+      },
     );
+  };
   const exists = patch(
     'exists',
-    { generateName: MUST_EXIST },
+    MUST_EXIST,
+    {},
     { dependsOn: owner.resource, ignoreChanges: ['metadata.generateName'] },
   );
   const annotations = {
     'pulumi.com/waitFor': `condition=${condition}`,
-    'pulumi.com/patchForce': 'true',
     // Pulumi waits again only if something has changed. It never creates in an update.
     'operator-constructs/awaited-for': `${live.uid}/${live.generation}`,
   };
   // With the invalid value, the object could not be restored from a backup. The provider drops an empty one.
-  return patch('ready', { generateName: object.metadata.name, annotations }, { dependsOn: exists });
+  return patch('ready', object.metadata.name, annotations, { dependsOn: exists });
 }
 
 function isServerSide({ managedFields = [], annotations }: ObjectMeta): boolean {
@@ -99,10 +114,12 @@ export function awaitChildren(owner: Owner, children: readonly Child[]): pulumi.
     const live = metadata as ObjectMeta | undefined;
     // Without a uid there is no cluster. A provider that renders YAML would write the patches out as objects.
     if (!live?.uid) return [];
-    if (isServerSide(live)) return children.map((child) => patchesFor(owner, live, urn, child));
-    const names = children.map((child) => shortId(child.object)).join(' and ');
-    const message = `Not waiting for ${names}: that needs the provider's \`enableServerSideApply\`.`;
-    void pulumi.log.warn(message, resource);
-    return [];
+    const patchable = isServerSide(live);
+    return children.flatMap((child) => {
+      if (patchable && !isCrd(child.object)) return patchesFor(owner, live, urn, child);
+      const why = patchable ? 'cannot patch a CRD without its spec' : 'needs `enableServerSideApply` for that';
+      void pulumi.log.warn(`Not waiting for ${shortId(child.object)}: the provider ${why}.`, resource);
+      return [];
+    });
   });
 }

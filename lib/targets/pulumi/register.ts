@@ -1,19 +1,19 @@
 import * as pulumi from '@pulumi/pulumi';
 import { share } from '../../install/combine';
-import { stableId } from '../../install/identity';
 import type { Install } from '../../install/install';
 import { kindOfCrd } from '../../manifests/crd';
 import { isRetained } from '../../manifests/gitops';
 import { isKind, kinds } from '../../manifests/kinds';
-import { groupOf, identityOf, idOf, makeObject, versionOf, type KubeObject } from '../../manifests/object';
+import { groupOf, identityOf, makeObject, type KubeObject } from '../../manifests/object';
 import { ObjectSet } from '../../manifests/object-set';
 import { Step, stepOf } from '../../manifests/order';
-import { childrenOf, type Readiness } from '../../settings/draft';
-import { canonical, defined, groupBy, unique } from '../../values/json';
+import { childrenOf, isSingle, type Readiness } from '../../settings/draft';
+import { canonical, defined, groupBy, unique, unlessEmpty } from '../../values/json';
 import type { Problem } from '../../values/problem';
 import type { Cluster, Dependency } from './cluster';
 import { inputsOf } from './inputs';
 import type { LateValues } from './late-values';
+import { aliasesOf, logicalName } from './names';
 import { awaitChildren } from './operator-made';
 import { KubeResource, SECRET_FIELDS, tokenOf } from './resource';
 import { withProviderAnnotations } from './waiting';
@@ -28,16 +28,6 @@ export interface Plan {
   readonly readiness: readonly Readiness[];
   readonly options: pulumi.ComponentResourceOptions;
   readonly retainedProvider: pulumi.ProviderResource | undefined;
-}
-
-/** Objects that would get one URN. Only late namespaces cause that, since a logical name cannot hold them. */
-export function nameClashes(install: Install): Problem[] {
-  const byUrn = groupBy(install.objects, (object) => `${tokenOf(object)} ${stableId(install, object)}`);
-  const message =
-    'is there in several late namespaces, which a Pulumi name cannot tell apart. Give each a `Resources` of its own.';
-  return [...byUrn.values()].flatMap(([first, ...others]) =>
-    first && others.some((other) => identityOf(other) !== identityOf(first)) ? { path: idOf(first), message } : [],
-  );
 }
 
 /** Objects that an earlier component has put in the cluster with other content. */
@@ -99,15 +89,16 @@ export function register(plan: Plan): Registered {
   return { resources, waits };
 }
 
-const logicalName = ({ name, install }: Plan, object: KubeObject) => `${name}-${stableId(install, object)}`;
-
 function childrenAwaited(plan: Plan, object: KubeObject, resource: KubeResource) {
+  const { name, parent, install, late, cluster } = plan;
   const children = childrenOf(object, plan.readiness);
   if (children.length === 0) return [];
-  const { parent, late } = plan;
   const provider = parent.getProvider(tokenOf(object));
   const options = defined({ parent, provider, customTimeouts: plan.options.customTimeouts });
-  return [awaitChildren({ name: logicalName(plan, object), object, resource, late, options }, children)];
+  const owner = { name: logicalName(name, install, object), object, resource, late, options };
+  const wait = cluster.waits.get(resource) ?? awaitChildren(owner, children);
+  cluster.waits.set(resource, wait);
+  return [wait];
 }
 
 function registerOnce(plan: Plan, set: ObjectSet, object: KubeObject, before: readonly Dependency[]): KubeResource {
@@ -126,7 +117,7 @@ function registerOnce(plan: Plan, set: ObjectSet, object: KubeObject, before: re
 }
 
 function create(plan: Plan, set: ObjectSet, token: string, object: KubeObject, before: readonly Dependency[]) {
-  const { parent, cluster, options } = plan;
+  const { name, parent, install, cluster, options } = plan;
   const group = groupOf(object.apiVersion);
   const elsewhere = cluster.kinds.get(`${group}/${object.kind}`);
   const kind = set.customKind(group, object.kind) ?? elsewhere?.kind;
@@ -140,12 +131,10 @@ function create(plan: Plan, set: ObjectSet, token: string, object: KubeObject, b
     retainOnDelete: options.retainOnDelete ?? (retained || undefined),
     customTimeouts: options.customTimeouts,
     additionalSecretOutputs: isKind(object, kinds.Secret) ? SECRET_FIELDS : undefined,
-    // The version is part of the URN. Without an alias, moving to another would delete the object.
-    aliases: kind?.versions
-      .filter((version) => version !== versionOf(object.apiVersion))
-      .map((version) => ({ type: tokenOf(object, version) })),
+    aliases: unlessEmpty(aliasesOf(name, install, object, kind)),
+    deleteBeforeReplace: isSingle(object, [...install.readiness, ...plan.readiness]) || undefined,
   });
   const inputs = inputsOf(withProviderAnnotations(object, set, plan.readiness), plan.late);
   const all = { ...own, dependsOn: pulumi.mergeOptions({ dependsOn }, { dependsOn: options.dependsOn }).dependsOn };
-  return new KubeResource(token, logicalName(plan, object), inputs, all);
+  return new KubeResource(token, logicalName(name, install, object), inputs, all);
 }
