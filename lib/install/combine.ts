@@ -28,6 +28,18 @@ export function share(first: KubeObject, second: KubeObject): { object: KubeObje
   );
 }
 
+/** Resources of which the operator serves only one, and that different installs bring. */
+function rivals(installs: readonly Install[]): Problem[] {
+  return installs
+    .flatMap(({ readiness }) => readiness.filter(({ single }) => single))
+    .flatMap(({ kind }) => {
+      const [first, ...others] = installs.flatMap(({ objects }) => objects.find((each) => isKind(each, kind)) ?? []);
+      const rival = first && others.find((other) => identityOf(other) !== identityOf(first));
+      if (!rival) return [];
+      return { path: idOf(rival), message: `is served only if ${idOf(first)} is not. Keep one for each cluster.` };
+    });
+}
+
 /** The objects of several installs for one cluster, each object once, in apply order. */
 export function combine(installs: readonly Install[]): { set: ObjectSet; problems: Problem[] } {
   const customKinds = installs.flatMap(({ draft }) => draft.context.customKinds ?? []);
@@ -45,6 +57,7 @@ export function combine(installs: readonly Install[]): { set: ObjectSet; problem
     byIdentity.set(identityOf(given), object);
     if (problem) problems.push(problem);
   }
+  problems.push(...rivals(installs));
   const ordered = inApplyOrder(new ObjectSet([...byIdentity.values()], customKinds));
   return { set: new ObjectSet(ordered, customKinds), problems };
 }

@@ -1,19 +1,20 @@
+import { Secrets } from '../compare/secrets';
 import type { Install, Installable } from '../install/install';
 import { installsIn } from '../install/plain';
 import { prepare, type RenderOptions } from '../install/render';
 import { refuse } from '../install/verdict';
 import { kindOfCrd } from '../manifests/crd';
 import { needsServerSideApply } from '../manifests/gitops';
-import { isKind, kinds } from '../manifests/kinds';
+import { kinds } from '../manifests/kinds';
 import { idOf, referenceTo, type KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
 import { isSingle } from '../settings/draft';
-import { groupBy, unique, type TextMap } from '../values/json';
+import { groupBy, unique } from '../values/json';
 import { ProblemsError } from '../values/problem';
 import { asStream, liveVersions, servedKinds, type Kubectl } from './kubectl';
 import { finalFailure, goalsFor, type Goal } from './readiness';
-import { prune } from './remove';
+import { makeWay, prune } from './remove';
 import { namespacesOf, waiterFor, type Waiter, type WaitOptions } from './wait';
 
 /** Options of `Cluster.apply`. */
@@ -39,12 +40,9 @@ export interface ApplyOptions extends WaitOptions, RenderOptions {
 // A Service reaches its pods, and a namespace gets its default account, a moment after all else says that it is ready.
 const PASSING = /failed calling webhook|conversion webhook for .* failed|serviceaccount "default" not found/;
 
-// kubectl's errors can quote the patch that it sent.
-function withoutSecrets(text: string, objects: readonly KubeObject[]): string {
-  return objects
-    .flatMap((object) => (isKind(object, kinds.Secret) ? Object.values((object.data ?? {}) as TextMap) : []))
-    .reduce((rest, value) => (value ? rest.replaceAll(value, '(secret)') : rest), text);
-}
+// kubectl's errors can quote the patch that it sent and the live object, and the server's can quote a value.
+const withoutSecrets = (text: string, objects: readonly KubeObject[]) =>
+  new Secrets(objects).scrub(text.replace(/^\{".*$/gm, '(left out, since it may hold a secret)'));
 
 /** The CRDs that meet the installs' prerequisites. Throws if the cluster lacks any. */
 function prerequisiteCrds(client: Kubectl, installs: readonly Install[], set: ObjectSet): KubeObject[] {
@@ -68,10 +66,19 @@ function prerequisiteCrds(client: Kubectl, installs: readonly Install[], set: Ob
   return unique(met.flatMap((each = []) => each.flatMap((name) => crds.get(name) ?? [])));
 }
 
-async function send(client: Kubectl, waiter: Waiter, objects: readonly KubeObject[], serverSide: boolean) {
+async function send(
+  client: Kubectl,
+  waiter: Waiter,
+  objects: readonly KubeObject[],
+  serverSide: boolean,
+  ...flags: string[]
+) {
   for (const [onServer, batch] of groupBy(objects, (object) => serverSide || needsServerSideApply(object))) {
     await waiter.until('the cluster to accept the objects', () => {
-      const { ok, stderr } = client.tryKubectl(['apply', `--server-side=${onServer}`, '--filename=-'], asStream(batch));
+      const { ok, stderr } = client.tryKubectl(
+        ['apply', `--server-side=${onServer}`, ...flags, '--filename=-'],
+        asStream(batch),
+      );
       if (ok) return [];
       const message = withoutSecrets(stderr.trim(), batch);
       if (PASSING.test(message)) return [message];
@@ -121,7 +128,11 @@ export async function apply(client: Kubectl, given: Installable, options: ApplyO
   for (const step of Object.values(Step)) {
     const objects = steps.get(step) ?? [];
     const isInTheWay = (object: KubeObject) => isSingle(object, readiness);
-    if (replaces && objects.some(isInTheWay)) await prune(client, waiter, installsIn(replaces), set, isInTheWay);
+    if (replaces && objects.some(isInTheWay)) {
+      // Its predecessor goes only if the server would take it.
+      await send(client, waiter, objects.filter(isInTheWay), serverSide, '--dry-run=server');
+      await makeWay(client, waiter, installsIn(replaces), set, isInTheWay);
+    }
     await send(client, waiter, objects, serverSide);
     if (step === Step.definitions) {
       await establish(client, waiter, unique([...prerequisites, ...set.of(kinds.CustomResourceDefinition)]));

@@ -34,29 +34,22 @@ async function drain(client: Kubectl, waiter: Waiter, drained: readonly Kind[]) 
   );
 }
 
-/**
- * Removes the installs' objects, or `only` some, last step first. With a `successor`, the operator stays, and so does
- * what that holds.
- */
-export async function prune(
-  client: Kubectl,
-  waiter: Waiter,
-  installs: readonly Install[],
-  successor?: ObjectSet,
-  only = (_object: KubeObject) => true,
-) {
+/** Removes the installs' objects, last step first. With a `successor`, the operator stays, and so does what that holds. */
+export async function prune(client: Kubectl, waiter: Waiter, installs: readonly Install[], successor?: ObjectSet) {
   const { set } = combine(installs);
   const readiness = installs.flatMap((install) => install.readiness);
-  const kept = new Set(successor?.all.map(identityOf));
+  const childObjects = (owner: KubeObject) => childrenOf(owner, readiness).map(({ object }) => object);
+  // A renamed resource has the children of its predecessor.
+  const staying = (successor?.all ?? []).flatMap((object) => [object, ...childObjects(object)]);
+  const kept = new Set(staying.map(identityOf));
   const serves = servedKinds(client);
   const mayGo = (object: KubeObject) =>
     !isRetained(object) && !kept.has(identityOf(object)) && serves(groupOf(object.apiVersion), object.kind);
-  const steps = groupBy(set.all.filter(only).filter(mayGo).reverse(), (object) => stepOf(object, set));
+  const steps = groupBy(set.all.filter(mayGo).reverse(), (object) => stepOf(object, set));
   for (const step of Object.values(Step).reverse()) {
     const objects = steps.get(step) ?? [];
-    const children = objects.flatMap((object) => childrenOf(object, readiness)).map(({ object }) => object);
     await erase(client, waiter, objects);
-    await erase(client, waiter, children.filter(mayGo));
+    await erase(client, waiter, objects.flatMap(childObjects).filter(mayGo));
     if (step !== Step.resources || successor) continue;
     await drain(
       client,
@@ -64,6 +57,22 @@ export async function prune(
       installs.flatMap(({ drains }) => drains).filter(({ group, kind }) => serves(group, kind)),
     );
   }
+}
+
+/** Removes the `chosen` objects that the successor lacks. Their children go only if they are owned. */
+export async function makeWay(
+  client: Kubectl,
+  waiter: Waiter,
+  installs: readonly Install[],
+  successor: ObjectSet,
+  chosen: (object: KubeObject) => boolean,
+) {
+  const kept = new Set(successor.all.map(identityOf));
+  await erase(
+    client,
+    waiter,
+    combine(installs).set.all.filter((object) => chosen(object) && !kept.has(identityOf(object))),
+  );
 }
 
 export async function remove(client: Kubectl, given: Installable, options: WaitOptions = {}): Promise<void> {

@@ -201,16 +201,21 @@ test('the server accepts a typed resource with every field', () => {
   expect(JSON.parse(stdout).spec).toEqual(spec);
 });
 
-test('a renamed resource is removed before its successor is waited for, since only the oldest is served', async () => {
-  const names = () => cluster.get('kuadrants', '-n', namespace).map(({ metadata }) => metadata.name);
-  const renamed = kuadrant({ namespace, crds, replicas: 0, resource: { name: 'renamed' } });
-  const upgrade = cluster.apply(renamed, { serverSide: false, replaces: install, timeoutSeconds: 10 });
-  await expect(upgrade).rejects.toThrow(`Kuadrant/${namespace}/renamed: status.observedGeneration is not set`);
-  expect(names()).toEqual(['renamed']);
+test('a resource that is moved goes before its successor is waited for, unless that would be refused', async () => {
+  const names = (type) => cluster.get(type, '-n', namespace).map(({ metadata }) => metadata.name);
+  const moved = (resource) => kuadrant({ namespace, crds, replicas: 0, resource });
+  const options = { serverSide: false, replaces: install, timeoutSeconds: 10 };
+  await expect(cluster.apply(moved({ namespace: 'absent' }), options)).rejects.toThrow('"absent" not found');
+  expect(names('kuadrants')).toEqual(['kuadrant']);
+
+  const renamed = moved({ name: 'renamed' });
+  await expect(cluster.apply(renamed, options)).rejects.toThrow('/renamed: status.observedGeneration is not set');
+  expect(names('kuadrants')).toEqual(['renamed']);
+  // It has no owner, as one that the user brought.
+  expect(names('authorinos')).toContain('authorino');
 
   await cluster.apply(install, { serverSide: false, replaces: renamed, wait: false });
-  expect(names()).toEqual(['kuadrant']);
-  expect(create(custom('Authorino', 'authorino', SPECS.Authorino)).ok).toBe(true);
+  expect([names('kuadrants'), names('authorinos')]).toEqual([['kuadrant'], expect.arrayContaining(['authorino'])]);
 });
 
 test('the operators stay until the resource, its children and the last DNSRecord are gone', async () => {

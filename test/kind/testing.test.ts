@@ -151,8 +151,20 @@ test("a refused Secret's values stay out of the error", async () => {
     ),
   );
   expect(message).toMatch('field is immutable');
-  expect(message).toMatch('"token":"(secret)"');
+  expect(message).toMatch('left out, since it may hold a secret');
   expect(message).not.toMatch(/hunter2|aHVudGVyMg/);
+});
+
+test('so do those of a Secret that a refused custom resource wraps', async () => {
+  const wrapping = (token) => ({ ...custom('Parent', 'wrapping'), spec: { inner: secret('inner', { token }) } });
+  await cluster.apply([wrapping('old-password')], { serverSide: false });
+  const refused = { ...wrapping('new-password'), metadata: { name: 'wrapping', namespace, uid: 'another' } };
+  // kubectl quotes its patch only if it has several errors to tell.
+  const invalid = { ...custom('Parent', 'invalid'), unknown: true };
+  const message = await failureOf(cluster.apply([refused, invalid], { serverSide: false, onWarning() {} }));
+  expect(message).toMatch('left out, since it may hold a secret');
+  expect(message).not.toMatch(/-password/);
+  await cluster.remove([wrapping('')]);
 });
 
 test('removing what was never applied succeeds, even if its kind is unknown', async () => {
