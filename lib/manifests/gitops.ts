@@ -15,7 +15,7 @@ export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const ANNOTATION_LIMIT = 262_144;
 
 // kubectl's JSON writer spends six bytes on each of <, > and &.
-function jsonBytes(value: object): number {
+export function jsonBytes(value: object): number {
   const text = sourceOfSpec(value)?.json ?? JSON.stringify(value);
   return Buffer.byteLength(text) + 5 * (text.match(/[<>&]/g)?.length ?? 0);
 }

@@ -7,10 +7,13 @@ import { typed, type KubeObject } from './object';
 // Flux and envsubst, the Argo CD Vault plugin, a template engine, vals, and SOPS.
 const FILLED_IN_LATER = /\$\{\w[^}]{0,200}\}|<path:[^>]{1,200}>|^\{\{[^{}]+\}\}$|^ref\+\w+:\/\/|^ENC\[/;
 
+/** Whether this value is one that another tool replaces before it is applied. */
+export const isPlaceholder = (value: unknown): boolean => typeof value === 'string' && FILLED_IN_LATER.test(value);
+
 /** Whether another tool rewrites this Secret's `stringData` before it is applied, so that encoding would corrupt it. */
 export function isFilledInLater(secret: KubeObject): boolean {
   const values = isMap(secret.stringData) ? Object.values(secret.stringData) : [];
-  return 'sops' in secret || values.some((value) => typeof value === 'string' && FILLED_IN_LATER.test(value));
+  return 'sops' in secret || values.some(isPlaceholder);
 }
 
 /**

@@ -35,7 +35,9 @@ export function needsOf(intent: ReadIntent, setting: Setting): Need[] {
     const slash = resource.indexOf('/');
     const plural = slash < 0 ? resource : resource.slice(0, slash);
     const known = setting.kind(permission.group, plural)?.scope ?? scope;
-    const everywhere = permission.url !== undefined || known === 'Cluster' || reach === 'cluster';
+    // The server asks for `bind` where the binding is. In the whole cluster, it would allow a ClusterRoleBinding too.
+    const bindsLocally = verb === 'bind' && typeof reach !== 'string';
+    const everywhere = permission.url !== undefined || (known === 'Cluster' && !bindsLocally) || reach === 'cluster';
     const listed = reach === 'own' ? [setting.namespace] : typeof reach === 'string' ? setting.watchNamespaces : reach;
     const name = UNNAMED.has(permission.verb) && slash < 0 ? undefined : permission.name;
     for (const namespace of (!everywhere && listed) || [undefined]) {

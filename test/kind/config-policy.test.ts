@@ -1,4 +1,4 @@
-import { defineCrd, defineOperator, kinds, render } from 'operator-constructs';
+import { check, defineCrd, defineOperator, kinds, render } from 'operator-constructs';
 import { configPolicy, configurationPolicy, template } from 'operator-constructs/config-policy';
 import { cluster } from '../support/kind';
 import { get, rendered, templateOf } from '../support/objects';
@@ -222,6 +222,25 @@ describe('the controller', () => {
     send(['create', AS_CONTROLLER], resolved);
     const { live, updated } = await compare(resolved, AS_CONTROLLER);
     expect(updated).toEqual(live);
+  });
+
+  test('cannot bind in the whole cluster a role that a policy binds in one namespace', () => {
+    const args = ['create', 'clusterrolebinding', 'wide', '--clusterrole=view', '--user=nobody'];
+    expect(cluster.tryKubectl([...args, '--dry-run=server', AS_CONTROLLER]).stderr).toMatch(/not currently held/);
+  });
+
+  test('a policy is refused at synth from the size at which the server cannot store it', () => {
+    const sized = (bytes) => ({
+      ...computed,
+      metadata: { name: 'large', namespace: home },
+      spec: { 'object-templates-raw': `# ${'x'.repeat(bytes)}` },
+    });
+    const create = (policy) => cluster.tryKubectl(['create', '-f', '-'], JSON.stringify(policy));
+    const isTooLarge = (policy) => check([policy]).some(({ rule }) => rule === 'object-too-large');
+    expect([isTooLarge(sized(1_580_000)), isTooLarge(sized(1_560_000))]).toEqual([true, false]);
+    expect(create(sized(1_580_000)).stderr).toMatch(/too large/);
+    expect(create(sized(1_560_000))).toMatchObject({ ok: true });
+    cluster.kubectl(['delete', 'configurationpolicy', 'large', '-n', home]);
   });
 
   test('cannot hand out a role that no policy binds', () => {

@@ -186,6 +186,12 @@ describe('beside the controller', () => {
     },
   );
 
+  test('a hub template is a warning, and none where a hub may resolve it', () => {
+    const fromHub = policy('musthave', text('{{hub .ManagedClusterName hub}}'));
+    expect(found(...controller, fromHub)).toEqual(['policy-needs-hub']);
+    expect(found(fromHub)).toEqual([]);
+  });
+
   test('informing without the right to update is an error', () => {
     const readOnly = rendered(
       configPolicy({ namespace: 'ops', otherPolicies: [policy('mustnothave', object('ConfigMap'))] }),

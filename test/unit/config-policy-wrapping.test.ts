@@ -164,6 +164,18 @@ describe('templates', () => {
   });
 });
 
+test('a quantity becomes text, which the controller compares by its amount, and other numbers stay', () => {
+  const metric = (target) => ({ type: 'Pods', pods: { target } });
+  const scaler = (...targets) =>
+    object('HorizontalPodAutoscaler', { spec: { metrics: targets.map(metric) } }, 'autoscaling/v2');
+  expect(wrapped(scaler({ averageValue: 1000 }, { value: 0.5 }, { averageUtilization: 80 }))).toEqual(
+    scaler({ averageValue: '1000' }, { value: '0.5' }, { averageUtilization: 80 }),
+  );
+  const env = (divisor) => [{ name: 'A', valueFrom: { resourceFieldRef: { resource: 'limits.cpu', divisor } } }];
+  const { spec } = wrapped(deployment({}, { containers: [{ name: 'main', env: env(0.001) }] }));
+  expect(spec.template.spec.containers[0].env).toEqual(env('0.001'));
+});
+
 describe("a binding's subjects", () => {
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' };
   const binding = (more) => object('RoleBinding', { roleRef, ...more }, 'rbac.authorization.k8s.io/v1');
@@ -214,12 +226,18 @@ describe('Secrets', () => {
     ['a flow map', raw('data: { password: aHVudGVyMg== }'), true],
     [
       'one line',
-      '- { complianceType: musthave, objectDefinition: { kind: Secret, stringData: { a: hunter2 } } }',
+      '- { complianceType: musthave, objectDefinition: { apiVersion: v1, kind: Secret, stringData: { a: hunter2 } } }',
       true,
     ],
     ['a value after a copied one', raw(`data:\n      a: '${COPIED}'\n{{ if true }}\n      b: aA==\n{{ end }}`), true],
     ['a literal block', raw('stringData:\n      key: |\n        hunter2'), true],
     ['only copied values', raw(`data:\n      a: '${COPIED}'\n      b: |\n        ${COPIED}\n    type: Opaque`), false],
+    ['a literal in an action', raw('data:\n      a: {{ "hunter2" | base64enc }}'), true],
+    ['a literal beside a variable', raw('stringData:\n      url: postgres://app:hunter2@db.{{ $ns }}.svc'), true],
+    ['a value on the next line', raw('stringData:\n# a comment\n      a:\n        hunter2'), true],
+    ['text that is no YAML', `{{ if true }}x{{ end }}\n${raw('stringData: { a: hunter2 }')}`, true],
+    ['a variable', `{{- $p := fromSecret "a" "b" "c" }}\n${raw('data:\n      a: {{ $p }}')}`, false],
+    ['keys from an action', raw('data:\n      a: {{ $p }}\n{{ $more | toYAML | indent 6 }}'), false],
     ['a copied map', raw(`data: '{{ copySecretData "a" "b" }}'`), false],
     ['an encrypted value', raw('data: { a: "$ocm_encrypted:YQ==" }'), false],
     ['a ConfigMap beside a Secret without data', raw('type: Opaque') + raw('data: { a: b }', 'ConfigMap'), false],
@@ -229,13 +247,40 @@ describe('Secrets', () => {
     expect(warningsOf([made]).map(({ rule }) => rule)).toEqual(holds ? ['policy-holds-secret'] : []);
   });
 
-  test("raw templates may not record a Secret's diff, but that of an object which only names one", () => {
-    const printed = '  recordDiff: InStatus\n';
-    expect(() => policy({ rawTemplates: raw(`data: { a: '${COPIED}' }`, 'Secret', printed) })).toThrow(
-      '[policy-prints-secret]',
+  const PRINTED = '  recordDiff: InStatus\n';
+
+  test.each([
+    ['a Secret', raw('type: Opaque', 'Secret', PRINTED)],
+    ['an object that reads one', raw(`data: { a: '${COPIED}' }`, 'ConfigMap', PRINTED)],
+    [
+      'an object that may get its value',
+      `{{- $p := fromSecret "a" "b" "c" }}\n${raw('data: { a: {{ $p }} }', 'ConfigMap', PRINTED)}`,
+    ],
+  ])('raw templates may not record the diff of %s', (_what, rawTemplates) => {
+    expect(() => policy({ rawTemplates })).toThrow('[policy-prints-secret]');
+  });
+
+  const settings = {
+    complianceType: 'musthave',
+    recordDiff: 'InStatus',
+    objectDefinition: object('ConfigMap', { data: { a: 'b' } }),
+  };
+
+  test.each([
+    ['only names one', raw('data: { a: b }\n    ref: { kind: Secret, name: a }', 'ConfigMap', PRINTED)],
+    [
+      'stands beside one',
+      JSON.stringify([settings, { complianceType: 'mustnothave', objectDefinition: object('Secret', {}) }]),
+    ],
+  ])('raw templates may record the diff of an object that %s', (_what, rawTemplates) => {
+    expect(warningsOf([policy({ rawTemplates })])).toEqual([]);
+  });
+
+  test("another tool's placeholder stays where the tool finds it, and braces are text", () => {
+    const secret = object('Secret', { data: { open: 'b2xk' }, stringData: { open: '${PASSWORD}', text: '{{ x }}' } });
+    expect(wrapped(secret)).toEqual(
+      object('Secret', { data: { text: base64('{{ x }}') }, stringData: { open: '${PASSWORD}' } }),
     );
-    const others = raw('spec: { ref: { kind: Secret, name: a } }', 'Thing', printed) + raw('data: {}');
-    expect(warningsOf([policy({ rawTemplates: others })])).toEqual([]);
   });
 
   test.each(['data', 'stringData'])('a value copied into %s is not held, and not encoded twice', (field) => {

@@ -169,6 +169,11 @@ describe('derived rights', () => {
       [...each(`${R} update`, 'rolebindings named a in shop'), 'bind roles named reader in shop'],
     ],
     [
+      'a binding to a ClusterRole, which only there may be bound',
+      { objects: [rbac('RoleBinding', { roleRef: { ...roleRef, kind: 'ClusterRole' } })] },
+      [...each(`${R} update`, 'rolebindings named a in shop'), 'bind clusterroles named reader in shop'],
+    ],
+    [
       'an owner',
       { ...enforce, ...pattern('musthave', { ...objects[0].metadata, ownerReferences }) },
       [...ENFORCED, 'update deployments/finalizers named web in shop'],
@@ -275,6 +280,42 @@ describe('derived rights', () => {
       expect(gained(stating(props, target))).toContain(right);
     });
 
+    const rawEntry = (type, kind, more = '') =>
+      `{{- range list "a" }}\n- complianceType: ${type}\n  objectDefinition:\n    kind: ${kind}\n    apiVersion: ${kind === 'RoleBinding' ? 'rbac.authorization.k8s.io/' : ''}v1\n` +
+      `    metadata: { name: {{ . }}, namespace: shop }\n${more}{{- end }}\n`;
+
+    test.each([
+      [
+        'a lookup',
+        'ConfigMap',
+        `    data: { a: '{{ fromSecret "vault" "db" "k" }}' }\n`,
+        'get secrets named db in vault',
+      ],
+      [
+        'a role',
+        'RoleBinding',
+        '    roleRef: { kind: ClusterRole, name: view }\n',
+        'bind clusterroles named view in shop',
+      ],
+    ])('include what raw templates show: %s', (_what, kind, more, right) => {
+      expect(gained(stating({ rawTemplates: rawEntry('musthave', kind, more) }, { kind: kinds[kind] }))).toContain(
+        right,
+      );
+    });
+
+    test('must fit each entry of raw templates, and an empty list fits none', () => {
+      const deleting = { rawTemplates: rawEntry('mustnothave', 'ConfigMap') };
+      expect(errorOf(configPolicy(stating(deleting, configMaps)))).toContain("`use: 'mustnothave'`");
+      expect(gained(stating(deleting, { ...configMaps, use: 'mustnothave' }))).toContain(`delete ${A}`);
+      expect(errorOf(configPolicy(stating({ rawTemplates: '{{ "[]" }}' })))).toContain('State what it is about');
+    });
+
+    test('can bind only roles', () => {
+      expect(errorOf(configPolicy(stating({ rawTemplates: '- {}' }, { ...bindings, use: 'bind' })))).toContain(
+        'targets.p[0].kind: is no role',
+      );
+    });
+
     test('give no delete for the recreation of another kind, or for `None`', () => {
       const templates = [computed('ConfigMap', {}), computed('Service', {}, 'v1', { recreateOption: 'Always' })];
       expect(gained(stating({ templates }, configMaps, { kind: kinds.Service }))).not.toContain(`delete ${A}`);
@@ -283,7 +324,9 @@ describe('derived rights', () => {
 
     test('ask for the roles that raw bindings name, unless further rules may cover them', () => {
       const raw = { rawTemplates: '- {}' };
-      expect(errorOf(configPolicy(stating(raw, bindings)))).toMatch(/has 1 problem:\n.*which role.*`use: 'bind'`/);
+      expect(errorOf(configPolicy(stating(raw, bindings)))).toMatch(
+        /has 1 problem:\n.*State the role, with `use: 'bind'`/,
+      );
       const reader = { kind: kinds.Role, names: ['reader'], use: 'bind' };
       expect(gained(stating(raw, bindings, reader))).toContain('bind roles named reader in shop');
       const rules = [{ apiGroups: [roleRef.apiGroup], resources: ['clusterroles'], verbs: ['bind'] }];
@@ -291,7 +334,22 @@ describe('derived rights', () => {
     });
 
     test.each([
-      ['kind', computed('Service', {}), "which Service that is, with `use: 'musthave'`"],
+      ['kind', computed('Service', {}), 'State the Service of "shop", with `use: \'musthave\'`'],
+      [
+        'namespace',
+        computed('ConfigMap', { metadata: { namespace: 'other', name: template('{{ "a" }}') } }),
+        'of "other"',
+      ],
+      [
+        'name',
+        computed('ConfigMap', { metadata: { namespace: template('{{ "shop" }}'), name: 'b' } }),
+        'the ConfigMap "b"',
+      ],
+      [
+        'lookup',
+        computed('ConfigMap', { data: { a: template('{{ fromSecret "vault" .ObjectName "k" }}') } }),
+        'the Secret of "vault", with `use: \'read\'`',
+      ],
       ['use', computed('ConfigMap', {}, 'v1', { complianceType: 'mustnothave' }), "`use: 'mustnothave'`"],
     ])('are still asked for if the stated %s does not fit a template', (_what, each, asked) => {
       expect(errorOf(configPolicy(stating({ templates: [each] }, configMaps)))).toContain(asked);

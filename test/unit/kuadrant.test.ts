@@ -319,5 +319,23 @@ describe('rules', () => {
       { rule: 'kuadrant-rate-window', path: 'spec.defaults.limits.all.rates[0].window' },
     ]);
     expect(found([policy('24h30m')])).toEqual([]);
+    const plans = [{ tier: 'gold', limits: { custom: [{ limit: 5, window: '1d' }] } }];
+    const plan = {
+      ...policy('1s'),
+      apiVersion: 'extensions.kuadrant.io/v1alpha1',
+      kind: 'PlanPolicy',
+      spec: { plans },
+    };
+    expect(found([plan])).toMatchObject([
+      { rule: 'kuadrant-rate-window', path: 'spec.plans[0].limits.custom[0].window' },
+    ]);
   });
+});
+
+test('a second Kuadrant resource beside the install is refused, and one in place of its own is not', () => {
+  const other = kuadrantResource({ name: 'b', namespace: 'edge' });
+  expect(errorOf([kuadrant({ crds: 'existing' }), other])).toContain('Kuadrant/edge/b: is served only if');
+  expect(rendered([kuadrant({ crds: 'existing', resource: false }), other])).toContainEqual(
+    expect.objectContaining({ kind: 'Kuadrant' }),
+  );
 });

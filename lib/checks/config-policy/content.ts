@@ -1,7 +1,7 @@
 import { kinds } from '../../manifests/kinds';
-import { LITERAL_BRACES, lookupsIn } from '../../schemas/config-policy/go-template';
-import { targets } from '../../schemas/config-policy/policy';
-import { plainSecretsIn, plainSecretsOf, secretsSpeltIn } from '../../schemas/config-policy/secrets';
+import { actionsIn, LITERAL_BRACES, lookupsIn } from '../../schemas/config-policy/go-template';
+import { targets, type Template } from '../../schemas/config-policy/policy';
+import { plainSecretsIn, plainSecretsOf } from '../../schemas/config-policy/secrets';
 import { findStrings } from '../../values/json';
 import type { Rule } from '../rule';
 import { policiesIn, templatesIn } from './subjects';
@@ -55,29 +55,27 @@ export const holdsSecret: Rule = {
   },
 };
 
-const printing = (recordDiff: string) =>
-  `${recordDiff}, which writes a Secret's values unmasked into ` +
-  (recordDiff === 'Log' ? "the controller's log" : "the policy's status");
+const readsSecret = (actions: Template['actions']) => lookupsIn(actions).some(({ target }) => target[1] === 'Secret');
 
 export const printsSecret: Rule = {
   id: 'policy-prints-secret',
   level: 'error',
   fix: 'Set `recordDiff` to None, or leave it out.',
   *check(set) {
-    for (const { template, hit } of templatesIn(set)) {
-      const { recordDiff } = template.entry;
-      if (recordDiff !== 'InStatus' && recordDiff !== 'Log') continue;
-      const readsSecret = lookupsIn(template.actions).some(
-        (it) => it.target?.[1] === 'Secret' || it.function.includes('Secret'),
-      );
-      if (!readsSecret && !targets(template, kinds.Secret) && plainSecretsIn(template).length === 0) continue;
-      yield hit('recordDiff', `is ${printing(recordDiff)}`);
-    }
-    for (const { object, raw = '' } of policiesIn(set)) {
-      const [, recordDiff] =
-        /^[^#\n]*\brecordDiff["']? *: *["']?(InStatus|Log)/m.exec(secretsSpeltIn(raw).join('\n')) ?? [];
-      const path = 'spec.object-templates-raw';
-      if (recordDiff) yield { object, path, message: `sets recordDiff to ${printing(recordDiff)}` };
+    for (const { object, raw = '', sketch, templates } of policiesIn(set)) {
+      // In raw templates, a variable can carry a value to any entry that has an action.
+      const carried = readsSecret(actionsIn(raw));
+      for (const template of [...templates, ...sketch]) {
+        const { recordDiff } = template.entry;
+        if (recordDiff !== 'InStatus' && recordDiff !== 'Log') continue;
+        const reads = carried ? template.actions.length > 0 : readsSecret(template.actions);
+        if (!reads && !targets(template, kinds.Secret) && plainSecretsIn(template).length === 0) continue;
+        const where = recordDiff === 'Log' ? "the controller's log" : "the policy's status";
+        const effect = `${recordDiff}, which writes a Secret's values unmasked into ${where}`;
+        yield sketch.includes(template)
+          ? { object, path: template.path, message: `sets recordDiff to ${effect}` }
+          : { object, path: `${template.path}.recordDiff`, message: `is ${effect}` };
+      }
     }
   },
 };

@@ -5,7 +5,7 @@ import { rightsOf, type Rights } from '../../rbac/evaluator';
 import { coverage, describePermission, type Permission } from '../../rbac/permission';
 import { demandsOf, type Call } from '../../schemas/config-policy/calls';
 import { policyKinds, SHARED_NAMESPACE, SHARED_NAMESPACE_FLAG } from '../../schemas/config-policy/policy';
-import { memoize, unique } from '../../values/json';
+import { findStrings, memoize, unique } from '../../values/json';
 import { isPending } from '../../values/late';
 import { few, optionsOf, podsIn, type Pods } from '../graph/pods';
 import type { Rule } from '../rule';
@@ -77,6 +77,20 @@ export const notWatched: Rule = {
         const fix = 'Start the controller with --enable-operator-policy.';
         yield { object, path: '', message: 'is ignored, since the controller has OperatorPolicies turned off', fix };
       }
+    }
+  },
+};
+
+export const needsHub: Rule = {
+  id: 'policy-needs-hub',
+  level: 'warning',
+  fix: 'Put the value in yourself, or have a hub deliver the policy.',
+  *check(set) {
+    const hasHub = (pods: Pods) => optionOf(pods, '--standalone-hub-templates-kubeconfig-path');
+    for (const { object, spec } of policiesIn(set)) {
+      const pods = controllersIn(set).find((each) => watches(each, object));
+      const [path] = pods && !hasHub(pods) ? findStrings({ spec }, (text) => text.includes('{{hub')) : [];
+      if (path) yield { object, path, message: 'holds a hub template, which without a hub is always a violation' };
     }
   },
 };

@@ -30,22 +30,27 @@ export const secondResource: Rule = {
 };
 
 function* windowsIn(value: unknown, path: string): Iterable<[string, unknown]> {
-  for (const [key, item] of isMap(value) ? Object.entries(value) : []) {
-    const at = childPath(path, key);
-    if (key !== 'rates' || !Array.isArray(item)) yield* windowsIn(item, at);
-    else for (const [index, rate] of item.entries()) yield [`${at}[${index}].window`, isMap(rate) && rate.window];
+  for (const [key, item] of isMap(value) ? Object.entries(value) : Array.isArray(value) ? value.entries() : []) {
+    if (key === 'window') yield [childPath(path, key), item];
+    else yield* windowsIn(item, childPath(path, key));
   }
 }
+
+const WITH_RATES = [
+  kindOf('kuadrant.io/v1', 'RateLimitPolicy'),
+  kindOf('kuadrant.io/v1alpha1', 'TokenRateLimitPolicy'),
+  kindOf('extensions.kuadrant.io/v1alpha1', 'PlanPolicy'),
+];
 
 export const rateWindow: Rule = {
   id: 'kuadrant-rate-window',
   level: 'error',
   fix: 'Write it in h, m, s and ms. A day is "24h".',
   *check(set) {
-    for (const kind of ['RateLimitPolicy', 'TokenRateLimitPolicy']) {
+    for (const kind of WITH_RATES) {
       // With the CRD at hand, its own pattern judges this.
-      if (heldCrd(set, KUADRANT.group, kind)) continue;
-      for (const object of set.of(kindOf('kuadrant.io/v1', kind))) {
+      if (heldCrd(set, kind.group, kind.kind)) continue;
+      for (const object of set.of(kind)) {
         for (const [path, window] of windowsIn(object.spec, 'spec')) {
           if (typeof window !== 'string' || isPending(window) || /^(\d{1,5}(h|m|s|ms)){1,4}$/.test(window)) continue;
           yield { object, path, message: `is ${JSON.stringify(window)}, which the API server refuses` };

@@ -10,6 +10,7 @@ import {
   type Place,
 } from '../../authoring';
 import { mapAt, targets } from '../../schemas/config-policy/policy';
+import { isLeftToTool } from '../../schemas/config-policy/secrets';
 import { escaped, isCopiedSecret, isTemplate, templatesIn } from './templates';
 
 /** A Secret with its `stringData` in `data`, where a copy from another Secret, being base64, goes as it is. */
@@ -27,10 +28,13 @@ function withSecretData(secret: JsonMap, place: Place): JsonMap {
     place.at('stringData', key).report(`must be text, to be encoded. ${fix}`);
   }
   const pick = (test: (value: unknown) => boolean) => Object.fromEntries(entries.filter(([, value]) => test(value)));
-  const data = unlessEmpty({ ...mapAt(secret.data), ...pick(isCopiedSecret) });
-  return withEncodedData(
-    defined({ ...secret, data, stringData: pick((it) => typeof it === 'string') }) as unknown as KubeObject,
-  );
+  const open = pick(isLeftToTool);
+  const given = Object.entries(mapAt(secret.data)).filter(([key]) => !Object.hasOwn(open, key));
+  const data = unlessEmpty({ ...Object.fromEntries(given), ...pick(isCopiedSecret) });
+  const stringData = pick((it) => typeof it === 'string' && !isLeftToTool(it));
+  const encoded = withEncodedData(defined({ ...secret, data, stringData }) as unknown as KubeObject);
+  // Encoded, a placeholder would be missed by its tool, and enforced as it stands.
+  return defined({ ...encoded, stringData: unlessEmpty(open) });
 }
 
 /** An object as a policy's `objectDefinition`: the controller reads back exactly the text that was given. */

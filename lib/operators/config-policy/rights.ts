@@ -10,7 +10,16 @@ import {
   unique,
   type Place,
 } from '../../authoring';
-import { demandsOf, demandsOfStated, type Call, type Demand, type Use } from '../../schemas/config-policy/calls';
+import {
+  demandsOf,
+  demandsOfStated,
+  mayBe,
+  type Call,
+  type Demand,
+  type Question,
+  type Target,
+  type Use,
+} from '../../schemas/config-policy/calls';
 import { policyKinds, readPolicy, targets, type Policy } from '../../schemas/config-policy/policy';
 import type { Given } from './settings';
 import type { Served } from './watch';
@@ -33,25 +42,26 @@ function kindFinder(given: Given, policies: readonly Policy[]) {
   return ({ group, kind }: Call) => table.get(`${group}/${kind}`) ?? knownKind(group, kind);
 }
 
-type Stated = NonNullable<Given['targets']>[string];
+type Stated = Target & { readonly use: Use };
 
-const statedDemands = (stated: Stated, policy: Policy): Demand[] =>
-  stated.flatMap(({ kind: { group, kind }, in: reach, names, use = 'musthave' }) =>
+const statedFor = (given: Given, policy: string): Stated[] | undefined =>
+  own(given.targets, policy)?.flatMap(({ kind: { group, kind }, in: reach, names, use = 'musthave' }) =>
     (reach === 'cluster' ? [undefined] : reach).flatMap((namespace) =>
-      (names ?? [undefined]).flatMap((name) => demandsOfStated(policy, { group, kind, namespace, name }, use)),
+      (names ?? [undefined]).map((name) => ({ group, kind, namespace, name, use })),
     ),
   );
 
-/** What is still to be said of a policy, if `stated` does not answer this demand. */
-function question({ about }: Extract<Demand, { unknown: string }>, stated: Stated | undefined, given: Given) {
-  if (!stated && about?.use !== 'bind') return 'what it is about';
+/** What is still to be said of a policy, if `stated` does not answer the question. */
+function unanswered({ about }: Question, stated: readonly Stated[] | undefined, given: Given): string | undefined {
   // Further rules may be the answer, in ways that cannot be judged here.
-  if (!about || (stated && given.rules?.length)) return undefined;
-  const serves = (use: Use = 'musthave') =>
+  if (stated && given.rules?.length) return undefined;
+  if (!about) return stated?.length ? undefined : 'what it is about';
+  const serves = (use: Use) =>
     about.use === 'read' ? use !== 'bind' : about.use === (use === 'mustonlyhave' ? 'musthave' : use);
-  const isSubject = ({ group, kind }: Kind) => !about.kind || (about.kind === kind && about.group === group);
-  if (stated?.some(({ kind, use }) => isSubject(kind) && serves(use))) return undefined;
-  return `which ${about.kind ?? 'role'} that is, with \`use: '${about.use}'\`,`;
+  if (stated?.some((each) => mayBe(about, each) && serves(each.use))) return undefined;
+  const { kind = about.use === 'bind' ? 'role' : 'kind', name, namespace, use } = about;
+  const subject = [name ? `the ${kind} "${name}"` : `the ${kind}`, namespace && `of "${namespace}"`].filter(Boolean);
+  return `${subject.join(' ')}, with \`use: '${use}'\`,`;
 }
 
 function unknownKind({ group, kind }: Call): string {
@@ -86,23 +96,24 @@ export function rulesFor(served: readonly Served[], given: Given, place: Place):
       resources: [call.subresource ? `${kind.plural}/${call.subresource}` : kind.plural],
       resourceNames: call.name === undefined ? undefined : [call.name],
       verbs: [call.verb],
-      in: call.namespace && kind.scope === 'Namespaced' ? [call.namespace] : 'cluster',
+      in: call.namespace && (kind.scope === 'Namespaced' || call.verb === 'bind') ? [call.namespace] : 'cluster',
     };
   };
 
   return served.flatMap(({ object, place: at }) => {
     const policy = readPolicy(object);
     const { name } = object.metadata;
-    const stated = own(given.targets, name);
+    const stated = statedFor(given, name);
     const derived = isKind(object, policyKinds.OperatorPolicy) ? [THROUGH_OLM] : demandsOf(policy);
-    return [...derived, ...statedDemands(stated ?? [], policy)].flatMap((demand) => {
+    const declared = (stated ?? []).flatMap(({ use, ...what }) => demandsOfStated(policy, what, use));
+    return [...derived, ...declared].flatMap((demand) => {
       const ask = (message: string) => at.report(`${demand.path} of "${name}" ${message}`);
       if ('calls' in demand) return demand.calls.flatMap((call) => ruleFor(call, ask) ?? []);
-      const open = question(demand, stated, given);
+      const open = unanswered(demand, stated, given);
       if (open) {
         ask(
           `needs rights that cannot be derived, since ${demand.unknown}. ` +
-            `Say ${open} in \`targets["${name}"]\`, or choose \`clusterAdmin: true\`.`,
+            `State ${open} in \`targets["${name}"]\`, or choose \`clusterAdmin: true\`.`,
         );
       }
       return [];

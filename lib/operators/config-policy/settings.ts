@@ -6,7 +6,7 @@ import { policyKinds } from '../../schemas/config-policy/policy';
 export interface PolicyTarget {
   /** Their kind. */
   readonly kind: KindRef;
-  /** Where they are. A cluster-scoped kind takes `'cluster'`. */
+  /** Where they are. A cluster-scoped kind takes `'cluster'`. For `'bind'`, where the bindings are. */
   readonly in: readonly Leaf<string>[] | 'cluster';
   /**
    * Their names.
@@ -83,12 +83,18 @@ const namespaces = shape.list(shape.leaf(syntax.dnsLabel), 'That would grant not
 const reach: shape.Shape<readonly string[] | 'cluster'> = (value, place) =>
   typeof value === 'string' ? shape.oneOf('cluster')(value, place) : namespaces(value, place);
 
-const target = shape.object(
+const anyTarget = shape.object(
   {
     names: shape.list(shape.text(), 'That never means "everything". List a name, or omit it for all.'),
     use: shape.oneOf('musthave', 'mustonlyhave', 'mustnothave', 'read', 'bind'),
   },
   { kind: kindRef, in: reach },
+);
+
+const target = shape.refine(anyTarget, (given, place) =>
+  given.use === 'bind' && !/^(cluster)?roles$/.test(given.kind.plural)
+    ? place.at('kind').report("is no role, but `use` is 'bind'. Name the Role or ClusterRole that is bound.")
+    : given,
 );
 
 export const configPolicyFields = {

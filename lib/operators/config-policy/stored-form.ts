@@ -26,6 +26,8 @@ const KEPT_IF_EMPTY = words(
 const QUANTITY_MAPS = words(
   'limits requests hard overhead capacity max min default defaultRequest maxLimitRequestRatio podFixed',
 );
+// A quantity is compared by its amount only as text. As a number, 0.5 differs from the stored 500m.
+const QUANTITIES = words('divisor sizeLimit averageValue target.value');
 const TEXT_MAPS = words(
   'labels annotations data stringData binaryData nodeSelector matchLabels parameters volumeAttributes options',
 );
@@ -52,6 +54,7 @@ function builtInFields(value: unknown, parent: string, object: KubeObject): unkn
     if (inSchema && parent === 'properties') return builtInFields(item, '', object);
     if (inSchema && SCHEMA_VALUES.has(key)) return item ?? undefined;
     if (isOmitted(item, key, parent)) return undefined;
+    if (typeof item === 'number' && (QUANTITIES.has(key) || QUANTITIES.has(`${parent}.${key}`))) return String(item);
     const isUsers =
       TEXT_MAPS.has(key) ||
       (key === 'selector' && !groupOf(object.apiVersion) && !isKind(object, kinds.PersistentVolumeClaim));

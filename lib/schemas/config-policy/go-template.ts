@@ -9,6 +9,13 @@ export const LITERAL_BRACES = '{{`{{`}}';
 export const escapeText = (text: string): string =>
   text.split('{{').join(LITERAL_BRACES).split(ENCRYPTED).join('${{`ocm`}}_encrypted:');
 
+/** What the engine makes of escaped text. */
+export const unescapeText = (text: string): string =>
+  text.split('${{`ocm`}}_encrypted:').join(ENCRYPTED).split(LITERAL_BRACES).join('{{');
+
+/** One action, or the rest of the text if it is never closed. */
+export const ACTION = /\{\{[^]*?(?:\}\}|$)/g;
+
 const TOKEN = /\s*(\}\}|"(?:[^"\\]|\\.)*"|`[^`]*`|\/\*[^]*?\*\/|:=|[$.\w]+|\S)/y;
 
 /** The tokens of each `{{ action }}` in `text`. One that is never closed does not end in `}}`. */
@@ -30,8 +37,8 @@ export function actionsIn(text: string): string[][] {
 /** What a template function reads. An empty namespace or name means all of them. */
 export interface Lookup {
   readonly function: string;
-  /** Its `apiVersion`, kind, namespace and name; nothing if one of them is computed. */
-  readonly target?: readonly [string, string, string, string];
+  /** Its `apiVersion`, kind, namespace and name, up to the first that is computed. */
+  readonly target: readonly string[];
 }
 
 const CLAIM = ['cluster.open-cluster-management.io/v1alpha1', 'ClusterClaim', ''];
@@ -59,8 +66,9 @@ export function lookupsIn(actions: readonly (readonly string[])[]): Lookup[] {
       const implied = IMPLIED.get(token);
       if (!implied) return [];
       const args = tokens.slice(index + 1, index + 5 - implied.length);
-      const parts = [...implied, ...args.flatMap((arg) => /^["`]([^\\]*)["`]$/.exec(arg)?.[1] ?? [])];
-      return { function: token, target: parts.length === 4 ? (parts as [string, string, string, string]) : undefined };
+      const texts = args.map((arg) => /^["`]([^\\]*)["`]$/.exec(arg)?.[1]);
+      const known = texts.includes(undefined) ? texts.slice(0, texts.indexOf(undefined)) : texts;
+      return { function: token, target: [...implied, ...(known as string[])] };
     }),
   );
 }

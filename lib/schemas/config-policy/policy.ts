@@ -2,6 +2,7 @@ import { isKind, kindOf, kinds, type Kind } from '../../manifests/kinds';
 import { groupOf, type KubeObject } from '../../manifests/object';
 import { findStrings, isMap, memoize, own, type JsonMap } from '../../values/json';
 import { actionsIn, ENCRYPTED } from './go-template';
+import { sketchOf } from './raw';
 
 /** The kinds of the policy controller, for wherever a kind is asked for. */
 export const policyKinds = {
@@ -10,6 +11,9 @@ export const policyKinds = {
 };
 
 const DISABLE_TEMPLATES = 'policy.open-cluster-management.io/disable-templates';
+
+/** The field of `spec` that holds raw templates. */
+export const RAW = 'object-templates-raw';
 
 /** The second namespace that the controller reads policies in, unless the flag turns that off. */
 export const SHARED_NAMESPACE = 'open-cluster-management-policies';
@@ -43,6 +47,8 @@ export interface Policy {
   readonly prunes: boolean;
   readonly templatesDisabled: boolean;
   readonly raw?: string;
+  /** As much of the entries as `raw` shows. */
+  readonly sketch: readonly Template[];
   readonly templates: readonly Template[];
 }
 
@@ -87,13 +93,16 @@ export const readPolicy = memoize((object: KubeObject): Policy => {
   const enforces = textAt(spec.remediationAction).toLowerCase() === 'enforce';
   const templatesDisabled = disablesTemplates(object.metadata.annotations);
   const entries: unknown = spec['object-templates'];
+  const raw = textAt(spec[RAW]) || undefined;
+  const sketched = (raw && sketchOf(raw)) || [];
   return {
     object,
     spec,
     enforces,
     prunes: enforces && isOn(spec.pruneObjectBehavior),
     templatesDisabled,
-    raw: textAt(spec['object-templates-raw']) || undefined,
+    raw,
+    sketch: sketched.map((it) => ({ ...templateOf(it, 0, false), path: `spec.${RAW}` })),
     templates: Array.isArray(entries) ? entries.map((it, i) => templateOf(mapAt(it), i, templatesDisabled)) : [],
   };
 });

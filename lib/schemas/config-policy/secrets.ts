@@ -1,52 +1,51 @@
 import { kinds } from '../../manifests/kinds';
+import { isPlaceholder } from '../../manifests/secrets';
 import { childPath, isMap } from '../../values/json';
-import { targets, textAt, type Policy, type Template } from './policy';
+import { ACTION, actionsIn, ENCRYPTED, lookupsIn, unescapeText } from './go-template';
+import { RAW, targets, type Policy, type Template } from './policy';
+import { sketchOf } from './raw';
 
 // Where a Secret's values stand in a policy itself, instead of being looked up or encrypted.
 
-const ACTION = /\{\{[^]*?(\}\}|$)/g;
-const COMPUTED = '\0';
-const IS_SECRET = /\bkind["']? *: *["']?Secret\b/;
-const NEXT_OBJECT = /^---|^ *- [ {"']*(?=complianceType|metadataCompliance|object[DS]|recordDiff|recreateOption)/m;
-// The rest of the line, and the lines below it that are indented further.
-const VALUES = /^( *)(?! )(?:[^\n]*?[{,] ?)?["']?(?:stringD|d)ata["']? *:([^\n]*(?:\n(?:\1 [^\n]*|[ \0]*(?=\n)))*)/gm;
+/** Whether another tool fills in this value of `stringData`. Braces are the controller's, and so are no such mark. */
+export const isLeftToTool = (value: unknown): boolean => isPlaceholder(value) && !String(value).includes('{{');
 
-/** The Secrets with data in YAML that need not parse, as a Go template does not. Their actions are blanked. */
-export function secretsSpeltIn(text: string): string[] {
-  if (!IS_SECRET.test(text)) return [];
-  const objects = text.replace(ACTION, COMPUTED).split(NEXT_OBJECT);
-  return objects.filter((each) => IS_SECRET.test(each) && each.search(VALUES) >= 0);
+/** Whether a template takes all of the value from elsewhere, or at least looks a part of it up. */
+function comesFromElsewhere(given: string): boolean {
+  // A wrapped policy runs its templates in its turn.
+  const text = unescapeText(given);
+  const actions = actionsIn(text);
+  if (text.includes(ENCRYPTED) || lookupsIn(actions).length > 0) return true;
+  return text.replace(ACTION, '').trim() === '' && !actions.flat().some((token) => /^["`]/.test(token));
 }
 
-function spellsPlainSecret(text: string): boolean {
-  const entries = secretsSpeltIn(text)
-    .flatMap((secret) => [...secret.matchAll(VALUES)])
-    .map(([, , values = '']) => values.replace(/^( *\{[^}]*)[^]*/, '$1').replace(/: [|>][-+]?\s+/g, ': '))
-    .flatMap((values) => values.split(/[\n,]/));
-  return entries.some((entry) => /: *["']?[^\s"']/.test(entry) && !/\0|\$ocm_encrypted:|^\s*#/.test(entry));
+function rawHoldsSecret(raw: string): boolean {
+  const sketch = sketchOf(raw);
+  if (!sketch) return /\bkind["']?\s*:\s*["']?Secret\b/.test(raw) && /\b(stringD|d)ata\b/.test(raw);
+  return pathsIn(sketch, () => '', true).length > 0;
+}
+
+function pathsIn(value: unknown, path: () => string, runsTemplates: boolean): string[] {
+  const within = (item: unknown, key: string | number) => {
+    const at = () => childPath(path(), key);
+    if (key === RAW && typeof item === 'string') return rawHoldsSecret(unescapeText(item)) ? [at()] : [];
+    return pathsIn(item, at, runsTemplates);
+  };
+  if (Array.isArray(value)) return value.flatMap(within);
+  if (!isMap(value)) return [];
+  if (!targets(value, kinds.Secret)) return Object.entries(value).flatMap(([key, item]) => within(item, key));
+  const plain = (item: unknown) => !!item && !(runsTemplates && typeof item === 'string' && comesFromElsewhere(item));
+  // The whole map may be one template, or one late value.
+  const holds = (field: unknown) => (isMap(field) ? Object.values(field) : [field]).some(plain);
+  return ['data', 'stringData'].filter((field) => holds(value[field])).map((field) => childPath(path(), field));
 }
 
 /** The paths of such values in a template's definition, which may be a Secret or wrap one, as another policy does. */
-export function plainSecretsIn({ definition, templated }: Template): string[] {
-  const computed = new Set(templated);
-  const plain = (value: unknown) => !!value && !computed.has(textAt(value));
-  // The whole map may be one template, or one late value.
-  const holdsPlain = (field: unknown) => (isMap(field) ? Object.values(field) : [field]).some(plain);
-  const within = (value: unknown, path: () => string): string[] => {
-    if (typeof value === 'string') return spellsPlainSecret(value) ? [path()] : [];
-    if (Array.isArray(value)) return value.flatMap((item, index) => within(item, () => childPath(path(), index)));
-    // A CRD holds no data, but its descriptions may quote a Secret.
-    if (!isMap(value) || targets(value, kinds.CustomResourceDefinition)) return [];
-    if (!targets(value, kinds.Secret)) {
-      return Object.entries(value).flatMap(([key, item]) => within(item, () => childPath(path(), key)));
-    }
-    return ['data', 'stringData'].filter((field) => holdsPlain(value[field])).map((field) => childPath(path(), field));
-  };
-  return within(definition, () => 'objectDefinition');
-}
+export const plainSecretsIn = ({ definition, templated }: Template): string[] =>
+  pathsIn(definition, () => 'objectDefinition', templated.length > 0);
 
 /** The paths of such values anywhere in a policy. */
-export const plainSecretsOf = ({ raw = '', templates }: Policy): string[] => [
-  ...(spellsPlainSecret(raw) ? ['spec.object-templates-raw'] : []),
+export const plainSecretsOf = ({ raw, templates }: Policy): string[] => [
+  ...(raw && rawHoldsSecret(raw) ? [`spec.${RAW}`] : []),
   ...templates.flatMap((template) => plainSecretsIn(template).map((path) => `${template.path}.${path}`)),
 ];
