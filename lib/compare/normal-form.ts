@@ -1,4 +1,4 @@
-import { isBinding, isBuiltInGroup, isKind, kinds } from '../manifests/kinds';
+import { isBinding, isBuiltInGroup, isCrd, isKind, kinds } from '../manifests/kinds';
 import { groupOf, type KubeObject, type Metadata } from '../manifests/object';
 import { withEncodedData } from '../manifests/secrets';
 import { amountOf } from '../manifests/syntax';
@@ -67,7 +67,7 @@ const recoded = (value: unknown) =>
 /** One spelling for manifests that mean the same. */
 export function normalForm(given: KubeObject): KubeObject {
   const bare = withoutRecords(given);
-  if (!isBuiltInGroup(groupOf(given.apiVersion)) || isKind(given, kinds.CustomResourceDefinition)) {
+  if (!isBuiltInGroup(groupOf(given.apiVersion)) || isCrd(given)) {
     return withoutNulls({ ...bare, metadata: without(bare.metadata, isNothing) as Metadata });
   }
   const object = without(withEncodedData(withoutNulls(bare)), isNothing) as KubeObject;

@@ -2,7 +2,7 @@ import type { Container } from 'kubernetes-types/core/v1';
 import type { LabelSelector } from 'kubernetes-types/meta/v1';
 import { waivers } from '../checks/waiver';
 import { imageReference } from '../manifests/image';
-import { isKind, kinds } from '../manifests/kinds';
+import { isCrd } from '../manifests/kinds';
 import { manifest } from '../manifests/object';
 import { dnsLabel, objectName, portName, serviceName } from '../manifests/syntax';
 import type { RuleWithOperations } from '../manifests/webhooks';
@@ -117,9 +117,7 @@ const image = shape.leaf(imageReference);
 const component = shape.object({ ...componentFields, sharesAccount: shape.boolean }, { image });
 
 const crd = shape.refine(manifest, (object, place) =>
-  isKind(object, kinds.CustomResourceDefinition)
-    ? object
-    : place.report(`is a ${object.kind}, not a CRD. Move it to \`objects\`.`),
+  isCrd(object) ? object : place.report(`is a ${object.kind}, not a CRD. Move it to \`objects\`.`),
 );
 
 const lease: shape.Shape<string | true> = (value, place) =>

@@ -1,7 +1,7 @@
 import type { ClusterRole, RoleBinding } from 'kubernetes-types/rbac/v1';
 import { defined, isMap, memoize, own, unique } from '../values/json';
 import { derive } from '../values/late';
-import { isBinding, isBuiltInGroup, isKind, kinds, type Kind } from './kinds';
+import { isBinding, isBuiltInGroup, isCrd, isKind, kinds, type Kind } from './kinds';
 import { sourceOfSpec } from './loaded-specs';
 import { groupOf, typed, withMetadata, withNamespace, type KubeObject } from './object';
 import { ObjectSet } from './object-set';
@@ -33,8 +33,7 @@ export function needsServerSideApply(object: KubeObject): boolean {
 }
 
 /** Whether the object is kept when its install goes, because deleting it deletes other people's objects. */
-export const isRetained = (object: KubeObject): boolean =>
-  isKind(object, kinds.CustomResourceDefinition) || isKind(object, kinds.Namespace);
+export const isRetained = (object: KubeObject): boolean => isCrd(object) || isKind(object, kinds.Namespace);
 
 export function syncOptionsOf(object: KubeObject): string[] {
   const options = own(object.metadata.annotations, SYNC_OPTIONS);

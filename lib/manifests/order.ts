@@ -1,5 +1,5 @@
 import { memoize, own } from '../values/json';
-import { isBinding, isKind, kinds } from './kinds';
+import { isBinding, isCrd, isKind, kinds } from './kinds';
 import { groupOf, withMetadata, type KubeObject } from './object';
 import type { ObjectSet } from './object-set';
 import { intercepts, isWebhookConfiguration, webhooksOf } from './webhooks';
@@ -61,7 +61,7 @@ export function afterPodWebhooks(
 }
 
 export function stepOf(object: KubeObject, set: ObjectSet): Step {
-  if (isKind(object, kinds.Namespace) || isKind(object, kinds.CustomResourceDefinition)) return Step.definitions;
+  if (isKind(object, kinds.Namespace) || isCrd(object)) return Step.definitions;
   if (own(object.metadata.annotations, STAGE) === 'resources') return runs(object) ? Step.clients : Step.resources;
   if (runs(object)) return Step.workloads;
   if (set.customKind(groupOf(object.apiVersion), object.kind)) {

@@ -7,6 +7,10 @@ import { typed, type KubeObject } from './object';
 // Flux and envsubst, the Argo CD Vault plugin, a template engine, vals, and SOPS.
 const FILLED_IN_LATER = /\$\{\w[^}]{0,200}\}|<path:[^>]{1,200}>|^\{\{[^{}]+\}\}$|^ref\+\w+:\/\/|^ENC\[/;
 
+/** Whether text may hold a Secret with values. Manifests are also carried as text, as in a policy's raw templates. */
+export const spellsSecret = (text: string): boolean =>
+  /\bkind["']?\s*:\s*["']?Secret\b/.test(text) && /\b(stringD|d)ata\b/.test(text);
+
 /** Whether this value is one that another tool replaces before it is applied. */
 export const isPlaceholder = (value: unknown): boolean => typeof value === 'string' && FILLED_IN_LATER.test(value);
 

@@ -1,5 +1,5 @@
 import type * as admission from 'kubernetes-types/admissionregistration/v1';
-import { isKind, kinds } from './kinds';
+import { isCrd, isKind, kinds } from './kinds';
 import { typed, type KubeObject } from './object';
 
 /** A webhook's rule. The types package leaves out `resources` and `scope`. */
@@ -41,6 +41,6 @@ export function calledServices(object: KubeObject): CalledService[] {
   const { spec } = typed<{ spec?: Caller & { conversion?: { webhook?: { clientConfig?: Caller } } } }>(object);
   const callers: (Caller | undefined)[] = webhooksOf(object).map((webhook) => webhook?.clientConfig);
   if (isKind(object, kinds.APIService)) callers.push(spec);
-  if (isKind(object, kinds.CustomResourceDefinition)) callers.push(spec?.conversion?.webhook?.clientConfig);
+  if (isCrd(object)) callers.push(spec?.conversion?.webhook?.clientConfig);
   return callers.flatMap((caller) => caller?.service ?? []);
 }

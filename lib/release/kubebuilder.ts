@@ -1,7 +1,7 @@
 import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
 import type { ClusterRole } from 'kubernetes-types/rbac/v1';
 import type { Definition, Webhook } from '../definition/definition';
-import { isKind, kinds } from '../manifests/kinds';
+import { isCrd, isKind, kinds } from '../manifests/kinds';
 import { idOf, manifest, typed, type Manifest } from '../manifests/object';
 import { isWebhookConfiguration, webhooksOf } from '../manifests/webhooks';
 import type { ExplicitRule } from '../rbac/intent';
@@ -25,7 +25,7 @@ export function fromControllerGen(
   given: readonly Manifest[],
 ): Required<Pick<Definition, 'crds' | 'rules' | 'webhooks'>> {
   const objects = shape.read('fromControllerGen', shape.list(generated), given);
-  const crds = objects.filter((object) => isKind(object, kinds.CustomResourceDefinition));
+  const crds = objects.filter(isCrd);
 
   const rules = objects.flatMap((object): ExplicitRule[] => {
     const { namespace } = object.metadata;

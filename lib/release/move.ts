@@ -2,7 +2,7 @@ import type { LabelSelector } from 'kubernetes-types/meta/v1';
 import type { PolicyRule, RoleBinding, Subject } from 'kubernetes-types/rbac/v1';
 import { notices, toFinding } from '../checks/notices';
 import type { Finding } from '../checks/rule';
-import { isBuiltInGroup, isKind, kinds } from '../manifests/kinds';
+import { isBuiltInGroup, isCrd, isKind, kinds } from '../manifests/kinds';
 import {
   groupOf,
   isBuiltInNamespace,
@@ -80,7 +80,6 @@ function movedReferences(object: KubeObject, move: Move, unsure: (path: string) 
   const text = followingText(move, unsure);
   const builtIn = isBuiltInGroup(groupOf(object.apiVersion));
   const isSecret = isKind(object, kinds.Secret);
-  const isCrd = isKind(object, kinds.CustomResourceDefinition);
   if (isSecret) secretMentions(object, move).forEach(unsure);
 
   const special = (value: unknown, key: string, path: () => string): unknown => {
@@ -96,7 +95,7 @@ function movedReferences(object: KubeObject, move: Move, unsure: (path: string) 
     // A ConfigMap's keys are the author's own, whatever they are called.
     if (value === object.data && isKind(object, kinds.ConfigMap)) return mapFields(value, text, path);
     if (isSecret && (key === 'data' || key === 'stringData')) return value;
-    if (isCrd && value === object.spec && isMap(value)) {
+    if (isCrd(object) && value === object.spec && isMap(value)) {
       const { conversion } = value;
       const callsOut = isMap(conversion) && conversion.webhook;
       return callsOut ? { ...value, conversion: mapFields(conversion, text, () => 'spec.conversion', special) } : value;

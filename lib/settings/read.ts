@@ -2,7 +2,7 @@ import type { NetworkPolicyPeer } from 'kubernetes-types/networking/v1';
 import type { Subject } from 'kubernetes-types/rbac/v1';
 import { waivers } from '../checks/waiver';
 import * as image from '../manifests/image';
-import { isKind, kinds } from '../manifests/kinds';
+import { isCrd } from '../manifests/kinds';
 import { manifest, type KubeObject } from '../manifests/object';
 import { dnsLabel, labelKey, objectName } from '../manifests/syntax';
 import { unique, type JsonMap } from '../values/json';
@@ -49,7 +49,7 @@ const imageOverride = shape.mapOr(
 );
 
 const crdList = shape.refine(shape.list(manifest), (objects, place) => {
-  const crds = objects.filter((object) => isKind(object, kinds.CustomResourceDefinition));
+  const crds = objects.filter(isCrd);
   return crds.length > 0 ? crds : place.report("holds no CRD. Pass the CRDs, or 'existing' to emit none.");
 });
 const crds: shape.Shape<readonly KubeObject[] | 'existing'> = (value, place) =>

@@ -1,7 +1,7 @@
 import { defineCrd, render } from 'operator-constructs';
 import { kuadrant, kuadrantKinds } from 'operator-constructs/kuadrant';
 import { foreignKinds } from '../../lib/operators/kuadrant/kinds';
-import { cluster } from '../support/kind';
+import { cluster, patchStatus } from '../support/kind';
 import { get } from '../support/objects';
 import { upstream } from '../support/upstream';
 
@@ -86,20 +86,8 @@ function createOwned(account, owner, kind) {
   });
 }
 
-function setStatus(kind, name, status) {
-  const patch = JSON.stringify({ status });
-  cluster.kubectl([
-    'patch',
-    `${known[kind].plural}.${known[kind].group}`,
-    name,
-    '-n',
-    namespace,
-    '--subresource=status',
-    '--type=merge',
-    '-p',
-    patch,
-  ]);
-}
+const setStatus = (kind, name, status) =>
+  patchStatus(`${known[kind].plural}.${known[kind].group}/${name}`, namespace, status);
 const ready = {
   conditions: [
     { type: 'Ready', status: 'True', reason: 'Ready', message: '', lastTransitionTime: '2026-01-01T00:00:00Z' },

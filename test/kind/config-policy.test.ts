@@ -1,6 +1,6 @@
 import { check, defineCrd, defineOperator, kinds, render } from 'operator-constructs';
 import { configPolicy, configurationPolicy, template } from 'operator-constructs/config-policy';
-import { cluster } from '../support/kind';
+import { cluster, patchStatus } from '../support/kind';
 import { get, rendered, templateOf } from '../support/objects';
 
 const [home, namespace] = ['policy-home', 'policy-wrapped'];
@@ -249,10 +249,7 @@ describe('the controller', () => {
   });
 
   test('counts as ready once its policy is Compliant for the present generation', async () => {
-    const report = (status) => {
-      const patch = ['--subresource=status', '--type=merge', '-p', JSON.stringify({ status })];
-      cluster.kubectl(['patch', 'configurationpolicy', 'gadgets', '-n', home, ...patch]);
-    };
+    const report = (status) => patchStatus('configurationpolicy/gadgets', home, status);
     report({ compliant: 'Compliant', lastEvaluatedGeneration: 0 });
     await expect(cluster.apply(install, { timeoutSeconds: 6 })).rejects.toThrow('lastEvaluatedGeneration is 0, not 1');
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defineCrd, defineOperator } from 'operator-constructs';
 import { IMAGE } from '../../examples/sample-operator/operator';
-import { cluster } from '../support/kind';
+import { cluster, patchStatus } from '../support/kind';
 import { loadSampleImage } from '../support/sample';
 
 const [namespace, group] = ['testing', 'testing.example.com'];
@@ -28,7 +28,7 @@ const secret = (name, stringData, more?) => ({
 });
 const patch = (object, change, ...flags) =>
   cluster.kubectl(['patch', object, '-n', namespace, '--type=merge', '-p', JSON.stringify(change), ...flags]);
-const setStatus = (object, status) => patch(object, { status }, '--subresource=status');
+const setStatus = (object, status) => patchStatus(object, namespace, status);
 const condition = (type, status, more?) => ({ conditions: [{ type, status, ...more }] });
 const exists = (object) => cluster.get(object, '-n', namespace).length > 0;
 const failureOf = (promise) =>

@@ -5,7 +5,7 @@ import * as k8s from '@pulumi/kubernetes';
 import { defineCrd, kinds } from 'operator-constructs';
 import { kuadrant, kuadrantKinds, kuadrantResource } from 'operator-constructs/kuadrant';
 import { Operator, Resources } from 'operator-constructs/pulumi';
-import { cluster } from '../support/kind';
+import { cluster, patchStatus } from '../support/kind';
 import { changesOf, createStack, live, removeStacks } from './stack';
 
 // The operators have no replicas, and the tests act for them. One stack lives through these tests, in their order.
@@ -35,9 +35,7 @@ function program() {
 }
 
 const get = (name) => live(name, name, namespace);
-const patch = (name, body, ...more) =>
-  cluster.kubectl(['patch', name, name, '-n', namespace, '--type=merge', '-p', JSON.stringify(body), ...more]);
-const setStatus = (name, status) => patch(name, { status }, '--subresource=status');
+const setStatus = (name, status) => patchStatus(`${name}/${name}`, namespace, status);
 
 function makeChild(kind, status, finalizers = []) {
   const { apiVersion, metadata } = get('kuadrant');
@@ -160,7 +158,14 @@ test("destroy keeps the operators until Authorino's finalizer is released", asyn
   await cluster.waitFor('Authorino to be deleted', () => get('authorino').metadata.deletionTimestamp);
   await sleep(3000);
   expect(deployments()).toHaveLength(4);
-  patch('authorino', { metadata: { finalizers: [] } });
+  cluster.kubectl([
+    'patch',
+    'authorino/authorino',
+    '-n',
+    namespace,
+    '--type=merge',
+    '-p={"metadata":{"finalizers":[]}}',
+  ]);
   await destroyed;
   expect([deployments(), get('kuadrant'), get('authorino'), get('limitador')]).toEqual([[], null, null, null]);
 });
@@ -174,32 +179,12 @@ test('a renamed resource goes before its successor comes, and one under its usua
     new Operator('gateway', { ...made, readiness: [{ ...made.readiness[0], single }] }, { readiness });
   });
   // As the operator does, this serves a resource only while there is no older one.
-  const upAndServe = () =>
-    Promise.all([
-      moving.up(),
-      cluster
-        .waitFor(
-          `only ${name} to be there`,
-          () =>
-            resources()
-              .map((each) => each.name)
-              .join() === name,
-          { timeoutSeconds: 30 },
-        )
-        .then(() =>
-          cluster.kubectl([
-            'patch',
-            'kuadrant',
-            name,
-            '-n',
-            namespace,
-            '--subresource=status',
-            '--type=merge',
-            '-p',
-            JSON.stringify({ status: READY }),
-          ]),
-        ),
-    ]);
+  async function serve() {
+    const names = () => resources().map((each) => each.name);
+    await cluster.waitFor(`only ${name} to be there`, () => names().join() === name, { timeoutSeconds: 30 });
+    patchStatus(`kuadrant/${name}`, namespace, READY);
+  }
+  const upAndServe = () => Promise.all([moving.up(), serve()]);
   await upAndServe();
   const [{ uid }] = resources();
   single = true;

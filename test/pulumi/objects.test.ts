@@ -4,7 +4,7 @@ import * as k8s from '@pulumi/kubernetes';
 import * as pulumi from '@pulumi/pulumi';
 import { defineCrd } from 'operator-constructs';
 import { Resources } from 'operator-constructs/pulumi';
-import { cluster } from '../support/kind';
+import { cluster, patchStatus } from '../support/kind';
 import { changesOf, createStack, live, removeStacks } from './stack';
 
 const namespace = 'objects';
@@ -76,7 +76,7 @@ test('the state holds no value of a Secret in clear, wrapped or not, even with t
 test('a status from an earlier generation does not count as ready', async () => {
   const kind = { group: 'pulumi.test', kind: 'Policy', plural: 'policies', scope: 'Namespaced', versions: ['v1'] };
   readiness = [{ kind, status: { field: 'phase', equals: 'Done' }, generationField: 'seen' }];
-  const report = (seen) => patch('policy', 'wraps', { status: { phase: 'Done', seen } }, '--subresource=status');
+  const report = (seen) => patchStatus('policy/wraps', namespace, { phase: 'Done', seen });
   report(1);
   await expect(stack.up()).rejects.toThrow(/failed to fully initialize/);
   report(live('policy', 'wraps', namespace).metadata.generation);

@@ -1,5 +1,5 @@
 import { kinds } from '../../manifests/kinds';
-import { actionsIn, LITERAL_BRACES, lookupsIn } from '../../schemas/config-policy/go-template';
+import { LITERAL_BRACES, lookupsIn } from '../../schemas/config-policy/go-template';
 import { targets, type Template } from '../../schemas/config-policy/policy';
 import { plainSecretsIn, plainSecretsOf } from '../../schemas/config-policy/secrets';
 import { findStrings } from '../../values/json';
@@ -62,9 +62,9 @@ export const printsSecret: Rule = {
   level: 'error',
   fix: 'Set `recordDiff` to None, or leave it out.',
   *check(set) {
-    for (const { object, raw = '', sketch, templates } of policiesIn(set)) {
+    for (const { object, rawActions, sketch = [], templates } of policiesIn(set)) {
       // In raw templates, a variable can carry a value to any entry that has an action.
-      const carried = readsSecret(actionsIn(raw));
+      const carried = readsSecret(rawActions);
       for (const template of [...templates, ...sketch]) {
         const { recordDiff } = template.entry;
         if (recordDiff !== 'InStatus' && recordDiff !== 'Log') continue;

@@ -57,6 +57,8 @@ function watches(pods: Pods, { metadata: { namespace } }: KubeObject): boolean {
   return namespace === SHARED_NAMESPACE && optionOf(pods, SHARED_NAMESPACE_FLAG)?.value !== 'false';
 }
 
+const controllerOf = (set: ObjectSet, policy: KubeObject) => controllersIn(set).find((each) => watches(each, policy));
+
 export const notWatched: Rule = {
   id: 'policy-not-watched',
   level: 'error',
@@ -88,7 +90,7 @@ export const needsHub: Rule = {
   *check(set) {
     const hasHub = (pods: Pods) => optionOf(pods, '--standalone-hub-templates-kubeconfig-path');
     for (const { object, spec } of policiesIn(set)) {
-      const pods = controllersIn(set).find((each) => watches(each, object));
+      const pods = controllerOf(set, object);
       const [path] = pods && !hasHub(pods) ? findStrings({ spec }, (text) => text.includes('{{hub')) : [];
       if (path) yield { object, path, message: 'holds a hub template, which without a hub is always a violation' };
     }
@@ -112,7 +114,7 @@ export const rightsMissing: Rule = {
   fix: "Grant it to the controller's account, or pass the policy to configPolicy(), which derives the role.",
   *check(set) {
     for (const policy of policiesIn(set)) {
-      const pods = controllersIn(set).find((each) => watches(each, policy.object));
+      const pods = controllerOf(set, policy.object);
       const rights = pods && rightsOf(set, pods.account);
       if (!pods || !rights || rights.unknownRoles.length > 0 || rights.permissions.length === 0) continue;
       // A selector's namespaces are not known, so a right in any of them may be the one that is meant.

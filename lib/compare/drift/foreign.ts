@@ -1,4 +1,4 @@
-import { isBinding, isKind, kinds } from '../../manifests/kinds';
+import { isBinding, isCrd, isKind, kinds } from '../../manifests/kinds';
 import { withMetadata, type KubeObject } from '../../manifests/object';
 import type { ObjectSet } from '../../manifests/object-set';
 import { isWebhookConfiguration, webhooksOf } from '../../manifests/webhooks';
@@ -50,7 +50,7 @@ function withInjectedCa(wanted: KubeObject, live: KubeObject): KubeObject {
     return { ...wanted, webhooks };
   }
   if (isKind(wanted, kinds.APIService)) return follow(wanted, live, ['spec']) as KubeObject;
-  if (!isKind(wanted, kinds.CustomResourceDefinition)) return wanted;
+  if (!isCrd(wanted)) return wanted;
   return follow(wanted, live, ['spec', 'conversion', 'webhook', 'clientConfig']) as KubeObject;
 }
 

@@ -1,7 +1,7 @@
 import { kinds } from '../../manifests/kinds';
 import { groupOf } from '../../manifests/object';
 import { isPending } from '../../values/late';
-import { actionsIn, ENCRYPTED, lookupsIn } from './go-template';
+import { ENCRYPTED, lookupsIn } from './go-template';
 import { isOn, mapAt, mapsAt, RAW, textAt, type Policy, type Template } from './policy';
 
 /** Objects that a policy is about. Without a namespace or a name, all of them. */
@@ -126,8 +126,12 @@ function* demandsOfTarget(template: Template, policy: Policy): Iterable<Demand> 
   if (type !== 'mustnothave') yield* demandsBeside(template, what, policy);
 }
 
-function* demandsOfFunctions(path: string, templated: readonly string[], policy: Policy): Iterable<Demand> {
-  for (const lookup of lookupsIn(templated.flatMap(actionsIn))) {
+function* demandsOfFunctions(
+  path: string,
+  { templated, actions }: Pick<Template, 'templated' | 'actions'>,
+  policy: Policy,
+): Iterable<Demand> {
+  for (const lookup of lookupsIn(actions)) {
     const [apiVersion = '', kind = '', namespace, name] = lookup.target;
     const what = target(groupOf(apiVersion), kind, namespace, name ?? '');
     yield name !== undefined
@@ -141,18 +145,18 @@ function* demandsOfFunctions(path: string, templated: readonly string[], policy:
 
 /** What the controller must be allowed to do to evaluate a policy. */
 export function demandsOf(policy: Policy): Demand[] {
-  const { raw, sketch, templates } = policy;
+  const { raw, rawActions, sketch = [], templates } = policy;
   if (!raw) {
     return templates.flatMap((each) => [
       ...demandsOfTarget(each, policy),
-      ...demandsOfFunctions(pathOf(each), each.templated, policy),
+      ...demandsOfFunctions(pathOf(each), each, policy),
     ]);
   }
   // An action may add a namespace or a name, so even an entry in plain text only tells what has to be stated.
   const [path, unknown] = [`spec.${RAW}`, 'its objects come from a template'];
   return [
     ...(sketch.length > 0 ? sketch.map((each) => unknownTarget(each, unknown)) : [{ path, unknown }]),
-    ...demandsOfFunctions(path, [raw], policy),
+    ...demandsOfFunctions(path, { templated: [raw], actions: rawActions }, policy),
   ];
 }
 
@@ -162,7 +166,7 @@ export function demandsOfStated(policy: Policy, what: Target, use: Use): Demand[
   if (use === 'bind') return [{ path, calls: [{ ...what, verb: 'bind' }] }];
   if (use === 'read') return [{ path, calls: reading(what) }];
   if (use === 'mustnothave') return [{ path, calls: keeping(what, use, policy) }];
-  const sources = [...policy.templates.filter(hidesTarget), ...policy.sketch].filter(
+  const sources = [...policy.templates.filter(hidesTarget), ...(policy.sketch ?? [])].filter(
     (each) => each.type !== 'mustnothave' && mayBe(shownBy(each), what),
   );
   const recreates = sources.some(({ entry }) => isOn(entry.recreateOption));

@@ -47,8 +47,9 @@ export interface Policy {
   readonly prunes: boolean;
   readonly templatesDisabled: boolean;
   readonly raw?: string;
-  /** As much of the entries as `raw` shows. */
-  readonly sketch: readonly Template[];
+  readonly rawActions: Template['actions'];
+  /** As much of the entries as `raw` shows, if it is a YAML list around its actions. */
+  readonly sketch?: readonly Template[];
   readonly templates: readonly Template[];
 }
 
@@ -94,7 +95,7 @@ export const readPolicy = memoize((object: KubeObject): Policy => {
   const templatesDisabled = disablesTemplates(object.metadata.annotations);
   const entries: unknown = spec['object-templates'];
   const raw = textAt(spec[RAW]) || undefined;
-  const sketched = (raw && sketchOf(raw)) || [];
+  const sketched = raw ? sketchOf(raw) : undefined;
   return {
     object,
     spec,
@@ -102,7 +103,8 @@ export const readPolicy = memoize((object: KubeObject): Policy => {
     prunes: enforces && isOn(spec.pruneObjectBehavior),
     templatesDisabled,
     raw,
-    sketch: sketched.map((it) => ({ ...templateOf(it, 0, false), path: `spec.${RAW}` })),
+    rawActions: actionsIn(raw ?? ''),
+    sketch: sketched?.map((it) => ({ ...templateOf(it, 0, false), path: `spec.${RAW}` })),
     templates: Array.isArray(entries) ? entries.map((it, i) => templateOf(mapAt(it), i, templatesDisabled)) : [],
   };
 });

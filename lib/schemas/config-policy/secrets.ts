@@ -1,5 +1,5 @@
 import { kinds } from '../../manifests/kinds';
-import { isPlaceholder } from '../../manifests/secrets';
+import { isPlaceholder, spellsSecret } from '../../manifests/secrets';
 import { childPath, isMap } from '../../values/json';
 import { ACTION, actionsIn, ENCRYPTED, lookupsIn, unescapeText } from './go-template';
 import { RAW, targets, type Policy, type Template } from './policy';
@@ -19,17 +19,15 @@ function comesFromElsewhere(given: string): boolean {
   return text.replace(ACTION, '').trim() === '' && !actions.flat().some((token) => /^["`]/.test(token));
 }
 
-function rawHoldsSecret(raw: string): boolean {
-  const sketch = sketchOf(raw);
-  if (!sketch) return /\bkind["']?\s*:\s*["']?Secret\b/.test(raw) && /\b(stringD|d)ata\b/.test(raw);
-  return pathsIn(sketch, () => '', true).length > 0;
-}
+const rawHoldsSecret = (raw: string, entries: readonly unknown[] | undefined): boolean =>
+  entries ? pathsIn(entries, () => '', true).length > 0 : spellsSecret(raw);
 
 function pathsIn(value: unknown, path: () => string, runsTemplates: boolean): string[] {
   const within = (item: unknown, key: string | number) => {
     const at = () => childPath(path(), key);
-    if (key === RAW && typeof item === 'string') return rawHoldsSecret(unescapeText(item)) ? [at()] : [];
-    return pathsIn(item, at, runsTemplates);
+    if (key !== RAW || typeof item !== 'string') return pathsIn(item, at, runsTemplates);
+    const raw = unescapeText(item);
+    return rawHoldsSecret(raw, sketchOf(raw)) ? [at()] : [];
   };
   if (Array.isArray(value)) return value.flatMap(within);
   if (!isMap(value)) return [];
@@ -45,7 +43,10 @@ export const plainSecretsIn = ({ definition, templated }: Template): string[] =>
   pathsIn(definition, () => 'objectDefinition', templated.length > 0);
 
 /** The paths of such values anywhere in a policy. */
-export const plainSecretsOf = ({ raw, templates }: Policy): string[] => [
-  ...(raw && rawHoldsSecret(raw) ? [`spec.${RAW}`] : []),
-  ...templates.flatMap((template) => plainSecretsIn(template).map((path) => `${template.path}.${path}`)),
-];
+export function plainSecretsOf({ raw, sketch, templates }: Policy): string[] {
+  const entries = sketch?.map(({ entry }) => entry);
+  return [
+    ...(raw && rawHoldsSecret(raw, entries) ? [`spec.${RAW}`] : []),
+    ...templates.flatMap((template) => plainSecretsIn(template).map((path) => `${template.path}.${path}`)),
+  ];
+}

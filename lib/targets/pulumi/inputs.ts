@@ -1,13 +1,11 @@
 import * as pulumi from '@pulumi/pulumi';
-import { isKind, kinds } from '../../manifests/kinds';
+import { isCrd } from '../../manifests/kinds';
 import { idOf, type KubeObject } from '../../manifests/object';
+import { spellsSecret } from '../../manifests/secrets';
 import { findStrings, isMap, mapStrings, mapValues, type JsonMap } from '../../values/json';
 import type { Problem } from '../../values/problem';
 import type { LateValues } from './late-values';
 import { SECRET_FIELDS } from './resource';
-
-// Manifests are also carried as text, as in a policy's `object-templates-raw`.
-const spellsSecret = (text: string) => /\bkind["']?\s*:\s*["']?Secret\b/.test(text) && /\b(stringD|d)ata\b/.test(text);
 
 /** The object as resource inputs: late values are Outputs again, and the data of any Secret in it, at any depth, is secret. */
 export function inputsOf(object: KubeObject, late: LateValues): JsonMap {
@@ -21,7 +19,7 @@ export function inputsOf(object: KubeObject, late: LateValues): JsonMap {
 function withOutputs(object: KubeObject, late: LateValues): JsonMap {
   const resolve = (text: string) => late.get(text) ?? text;
   // A CRD holds no data, but its descriptions may quote a Secret.
-  if (isKind(object, kinds.CustomResourceDefinition)) return mapStrings(object, resolve) as JsonMap;
+  if (isCrd(object)) return mapStrings(object, resolve) as JsonMap;
 
   // Values are marked one by one, so that an unknown one leaves the others known.
   const conceal = (value: unknown): unknown =>

@@ -3,7 +3,7 @@ import { stableId } from '../../install/identity';
 import type { Install } from '../../install/install';
 import { isKind, type Kind } from '../../manifests/kinds';
 import { idOf, identityOf, versionOf, type KubeObject } from '../../manifests/object';
-import { groupBy, memoize, unique } from '../../values/json';
+import { groupBy, memoize } from '../../values/json';
 import type { Problem } from '../../values/problem';
 import { tokenOf } from './resource';
 
@@ -27,8 +27,9 @@ export const logicalName = (name: string, install: Install, object: KubeObject):
 
 /** What else the resource may be called in the state. Without these, moving to another version would delete it. */
 export function aliasesOf(name: string, install: Install, object: KubeObject, kind: Kind | undefined): pulumi.Alias[] {
-  const versions = unique([versionOf(object.apiVersion), ...(kind?.versions ?? [])]);
-  const [, ...others] = versions.map((version) => ({ type: tokenOf(object, version) }));
+  const others = (kind?.versions ?? [])
+    .filter((version) => version !== versionOf(object.apiVersion))
+    .map((version) => ({ type: tokenOf(object, version) }));
   const usual = `${name}-${stableId(install, object)}`;
   if (usual === logicalName(name, install, object)) return others;
   return [...others, ...[{}, ...others].map((alias) => ({ ...alias, name: usual }))];

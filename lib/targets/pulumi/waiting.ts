@@ -1,6 +1,6 @@
 import type { Service } from 'kubernetes-types/core/v1';
 import { isRetained } from '../../manifests/gitops';
-import { isKind, kinds } from '../../manifests/kinds';
+import { isCrd, isKind, kinds } from '../../manifests/kinds';
 import { typed, withMetadata, type KubeObject } from '../../manifests/object';
 import { sameNamespace, type ObjectSet } from '../../manifests/object-set';
 import { stepOf } from '../../manifests/order';
@@ -22,7 +22,7 @@ export function withProviderAnnotations(object: KubeObject, set: ObjectSet, read
 
 // The provider knows when workloads and Services are ready, and takes anything else for ready at once.
 function conditionsOf(object: KubeObject, readiness: readonly Readiness[]): string[] {
-  if (isKind(object, kinds.CustomResourceDefinition)) return ['condition=Established'];
+  if (isCrd(object)) return ['condition=Established'];
   // Until its CA is filled in, a webhook that fails closed refuses every request.
   const bundles = webhooksOf(object).flatMap(({ clientConfig, failurePolicy }, index) =>
     clientConfig?.service && !clientConfig.caBundle && failurePolicy !== 'Ignore'

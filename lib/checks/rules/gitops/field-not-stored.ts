@@ -1,5 +1,5 @@
 import type { CustomResourceDefinition } from 'kubernetes-types/apiextensions/v1';
-import { isBinding, isKind, kinds } from '../../../manifests/kinds';
+import { isBinding, isCrd } from '../../../manifests/kinds';
 import { typed, type KubeObject } from '../../../manifests/object';
 import type { ObjectSet } from '../../../manifests/object-set';
 import type { Binding } from '../../../rbac/evaluator';
@@ -9,10 +9,7 @@ function* unstored(object: KubeObject, set: ObjectSet): Iterable<[path: string, 
   if (object.metadata.namespace && set.scopeOf(object) === 'Cluster') {
     yield ['metadata.namespace', `is ignored on a ${object.kind}, and misleads tools that track objects by namespace`];
   }
-  if (
-    isKind(object, kinds.CustomResourceDefinition) &&
-    typed<CustomResourceDefinition>(object).spec.preserveUnknownFields === false
-  ) {
+  if (isCrd(object) && typed<CustomResourceDefinition>(object).spec.preserveUnknownFields === false) {
     yield ['spec.preserveUnknownFields', 'is not stored when false, so Argo CD shows the CRD as out of sync'];
   }
   if (isBinding(object)) {
