@@ -1,16 +1,16 @@
-import { Secrets } from '../compare/secrets';
+import { HIDDEN, Secrets } from '../compare/secrets';
 import type { Install, Installable } from '../install/install';
 import { installsIn } from '../install/plain';
 import { prepare, type RenderOptions } from '../install/render';
 import { refuse } from '../install/verdict';
 import { kindOfCrd } from '../manifests/crd';
 import { needsServerSideApply } from '../manifests/gitops';
-import { kinds } from '../manifests/kinds';
+import { isKind, kinds } from '../manifests/kinds';
 import { idOf, referenceTo, type KubeObject } from '../manifests/object';
 import type { ObjectSet } from '../manifests/object-set';
 import { Step, stepOf } from '../manifests/order';
 import { isSingle } from '../settings/draft';
-import { groupBy, unique } from '../values/json';
+import { groupBy, unique, type TextMap } from '../values/json';
 import { ProblemsError } from '../values/problem';
 import { asStream, liveVersions, servedKinds, type Kubectl } from './kubectl';
 import { finalFailure, goalsFor, type Goal } from './readiness';
@@ -40,9 +40,16 @@ export interface ApplyOptions extends WaitOptions, RenderOptions {
 // A Service reaches its pods, and a namespace gets its default account, a moment after all else says that it is ready.
 const PASSING = /failed calling webhook|conversion webhook for .* failed|serviceaccount "default" not found/;
 
-// kubectl's errors can quote the patch that it sent and the live object, and the server's can quote a value.
-const withoutSecrets = (text: string, objects: readonly KubeObject[]) =>
-  new Secrets(objects).scrub(text.replace(/^\{".*$/gm, '(left out, since it may hold a secret)'));
+// kubectl quotes its patch and the live object as lines of JSON, and the server quotes a patch that it cannot decode.
+const QUOTED = /^\{".*$|(?<=patch: Invalid value: )".*"(?=: )/gm;
+
+function withoutSecrets(text: string, objects: readonly KubeObject[]): string {
+  const rest = new Secrets(objects).scrub(text.replace(QUOTED, '(left out, since it may hold a secret)'));
+  // That passes over short values, and those that are also a name.
+  return objects
+    .flatMap((object) => (isKind(object, kinds.Secret) ? Object.values((object.data ?? {}) as TextMap) : []))
+    .reduce((each, value) => (value ? each.replaceAll(value, HIDDEN) : each), rest);
+}
 
 /** The CRDs that meet the installs' prerequisites. Throws if the cluster lacks any. */
 function prerequisiteCrds(client: Kubectl, installs: readonly Install[], set: ObjectSet): KubeObject[] {

@@ -155,6 +155,14 @@ test("a refused Secret's values stay out of the error", async () => {
   expect(message).not.toMatch(/hunter2|aHVudGVyMg/);
 });
 
+test('so do short values, and those that are also a name, where the server quotes them', async () => {
+  await cluster.apply([secret('postgres', { pin: 'old' })], { serverSide: false });
+  const refused = secret('postgres', { pin: '123', user: 'postgres' }, { unknown: true });
+  const message = await failureOf(cluster.apply([refused], { serverSide: false, onWarning() {} }));
+  expect(message).toMatch(/Invalid value: \(left out.*unknown field "unknown"/);
+  expect(message).not.toMatch(/MTIz|cG9zdGdyZXM/);
+});
+
 test('so do those of a Secret that a refused custom resource wraps', async () => {
   const wrapping = (token) => ({ ...custom('Parent', 'wrapping'), spec: { inner: secret('inner', { token }) } });
   await cluster.apply([wrapping('old-password')], { serverSide: false });
